@@ -5,16 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surefoot.errors import InputError
+    from surefoot.regressors.forest import ForestRegressor
+    from surefoot.regressors.knn import KNNRegressor
+    from surefoot.regressors.tree import TreeRegressor
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `surefoot --help` waits for neither scikit-learn nor numba.
 _HOMES = {
+    "ForestRegressor": "regressors.forest",
     "InputError": "errors",
+    "KNNRegressor": "regressors.knn",
+    "TreeRegressor": "regressors.tree",
 }
 
 __all__ = [
+    "ForestRegressor",
     "InputError",
+    "KNNRegressor",
+    "TreeRegressor",
 ]
 
 

@@ -1,0 +1,122 @@
+"""What a column of a frame holds, and its cells as numbers or as text."""
+
+import datetime
+import decimal
+import numbers
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_array
+
+from surefoot.arrays import Floats, Table
+from surefoot.errors import InputError
+
+NUMBER, BOOLEAN, DATE, CATEGORY = "number", "boolean", "date", "category"
+_KINDS = {
+    "boolean": BOOLEAN,
+    **dict.fromkeys(["date", "datetime", "datetime64", "period"], DATE),
+    **dict.fromkeys(
+        ["integer", "floating", "mixed-integer-float", "decimal", "empty", "time", "integer-na"],
+        NUMBER,
+    ),
+    **dict.fromkeys(["timedelta", "timedelta64"], NUMBER),
+}
+_DAY = pd.Timedelta(days=1)
+
+
+def as_frame_or_numbers(X: Table) -> pd.DataFrame | Floats:
+    """Any table as a pandas frame, or as a float array if it is a plain array of numbers."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if isinstance(frame, nw.DataFrame):
+        return frame.to_pandas()
+    if sparse.issparse(X):
+        raise TypeError("Sparse data is not supported. Pass a dense array, as from X.toarray().")
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.float64).filled(np.nan)
+    array = np.asarray(X)
+    if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        array = np.asarray(X, dtype=object)  # NumPy would turn a list's numbers into text
+    if array.ndim == 2 and array.dtype.kind in "OUSMm":
+        return pd.DataFrame(array)
+    return np.asarray(
+        check_array(array, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0)
+    )
+
+
+def kind_of(cells: pd.Series, name: str) -> str:
+    """Whether a training column holds numbers, booleans, dates or categories."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return CATEGORY if cells.notna().any() else NUMBER
+    if cells.dtype.kind in "fiu" or not cells.notna().any():
+        return NUMBER
+    held = pd.api.types.infer_dtype(cells.dropna())
+    if held == "complex":
+        raise InputError(f"Complex data not supported, as in column {name!r}.")
+    if not held.startswith("mixed") or held in _KINDS:
+        return _KINDS.get(held, CATEGORY)
+    values = cells.dropna().tolist()
+    is_number = [isinstance(v, numbers.Real | decimal.Decimal | np.bool_) for v in values]
+    if all(is_number):
+        return NUMBER
+    if all(isinstance(v, datetime.date) for v in values):
+        return DATE
+    for value in values:
+        if isinstance(value, dict | list | set | np.ndarray):
+            raise TypeError(
+                f"Column {name!r} holds a {type(value).__name__}, but each argument must be a "
+                "string, a number, a boolean or a date."
+            )
+    if sum(is_number) > len(values) / 2:
+        raise InputError(
+            f"Column {name!r} holds numbers, and also {values[is_number.index(False)]!r}. "
+            "Replace that with a number or a gap, or make the whole column categorical."
+        )
+    return CATEGORY
+
+
+def _days(cells: pd.Series) -> pd.Series:
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.dt.to_timestamp()
+    if cells.dtype.kind in "fiub":
+        raise ValueError("it holds numbers")
+    moments = pd.to_datetime(cells, utc=True, format="ISO8601").dt.tz_localize(None).to_numpy()
+    return pd.Series((moments - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
+
+
+def _amounts(cells: pd.Series) -> pd.Series:
+    held = "floating" if cells.dtype.kind in "fiub" else pd.api.types.infer_dtype(cells.dropna())
+    if _KINDS.get(held) == DATE:
+        raise ValueError("it holds dates")
+    if held == "time":
+        cells = cells.map(datetime.time.isoformat, na_action="ignore")
+    if held.startswith("time"):
+        return pd.to_timedelta(cells) / _DAY
+    return cells.where(cells.notna(), np.nan) if cells.dtype == object else cells
+
+
+def as_numbers(cells: pd.Series, kind: str, name: str) -> Floats:
+    """A column as floats with NaN for gaps. Dates are days since 1970; durations are days."""
+    if not cells.notna().any():
+        return np.full(len(cells), np.nan)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.astype(object)
+    try:
+        converted = _days(cells) if kind == DATE else _amounts(cells)
+        return converted.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        cause = str(error).splitlines()[0].split(". You might")[0]
+        raise InputError(f"Column {name!r} must hold {kind}s, as in training: {cause}.") from None
+
+
+def label(value: Any) -> str:
+    """A category as text. 3 and 3.0 are the same, as a gap turns whole numbers into floats."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)

@@ -1,0 +1,148 @@
+"""The columns that a model was fitted on, and any table as one array of floats in their terms."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns import limits
+from surefoot.columns.cells import (
+    BOOLEAN,
+    CATEGORY,
+    DATE,
+    NUMBER,
+    as_frame_or_numbers,
+    as_numbers,
+    kind_of,
+    label,
+)
+from surefoot.errors import InputError
+
+UNSEEN = -1.0  # the code of a category that training lacked
+
+
+def _categories(cells: pd.Series, name: str) -> list[str]:
+    counts: Counter[str] = Counter()
+    for value, count in cells.value_counts(sort=False).items():
+        counts[label(value)] += count
+    seen = +counts
+    if len(seen) > limits.MAX_CATEGORIES:
+        raise InputError(
+            f"Column {name!r} has {len(seen):,} categories, and the limit is "
+            f"{limits.MAX_CATEGORIES:,}. If it is an identifier, leave it out."
+        )
+    return sorted(seen, key=lambda category: (-seen[category], category))
+
+
+def _check_size(n_rows: int, n_columns: int) -> None:
+    for count, what in ((n_rows, "sample(s)"), (n_columns, "feature(s)")):
+        if count == 0:
+            raise InputError(
+                f"The training table has 0 {what} (shape=({n_rows}, {n_columns})) "
+                "while a minimum of 1 is required."
+            )
+    for count, limit, what in (
+        (n_rows, limits.MAX_TRAINING_ROWS, "rows"),
+        (n_columns, limits.MAX_COLUMNS, "columns"),
+    ):
+        if count > limit:
+            raise InputError(f"The training table has {count:,} {what}; the limit is {limit:,}.")
+
+
+def _has_names(table: pd.DataFrame | Floats) -> bool:
+    return isinstance(table, pd.DataFrame) and any(isinstance(c, str) for c in table.columns)
+
+
+@dataclass
+class Columns:
+    """Names, kinds and categories. A category's code is its place in `categories[j]`.
+
+    Codes run from the most common category to the least. A gap of any kind is NaN. The columns
+    of an array are called `x0`, `x1` and so on, and `named` is then false.
+    """
+
+    names: list[str]
+    kinds: list[str]
+    categories: list[list[str]]
+    named: bool
+
+    @classmethod
+    def learn(cls, X: Table) -> tuple["Columns", Floats]:
+        """The columns of a training table, and the table encoded."""
+        table = as_frame_or_numbers(X)
+        _check_size(*table.shape)
+        p, named = table.shape[1], _has_names(table)
+        columns = cls([f"x{j}" for j in range(p)], [NUMBER] * p, [[] for _ in range(p)], named)
+        if isinstance(table, pd.DataFrame):
+            if named:
+                columns.names = [str(name) for name in table.columns]
+            for j, (name, (_, cells)) in enumerate(zip(columns.names, table.items(), strict=True)):
+                columns.kinds[j] = kind_of(cells, name)
+                if columns.kinds[j] == CATEGORY:
+                    columns.categories[j] = _categories(cells, name)
+        return columns, columns.encode(table)
+
+    @property
+    def n_categories(self) -> Ints:
+        """The number of categories in each column, 0 where it is not categorical."""
+        return np.array([len(categories) for categories in self.categories], np.int64)
+
+    def select(self, X: Table, model: str = "the model") -> pd.DataFrame | Floats:
+        """Our columns of `X`, in our order: by name if both sides have names, else by place."""
+        table = as_frame_or_numbers(X)
+        if self.named and isinstance(table, pd.DataFrame) and _has_names(table):
+            given = [str(name) for name in table.columns]
+            counts = Counter(given)
+            if missing := [name for name in self.names if not counts[name]]:
+                raise InputError(f"The new rows lack the column {', '.join(map(repr, missing))}.")
+            if doubled := [name for name in self.names if counts[name] > 1]:
+                raise InputError(f"More than one column is called {doubled[0]!r}.")
+            return table if given == self.names else table.iloc[:, [*map(given.index, self.names)]]
+        if table.shape[1] != len(self.names):
+            raise InputError(
+                f"X has {table.shape[1]} features, but {model} is expecting "
+                f"{len(self.names)} features as input."
+            )
+        return table
+
+    def encode(self, X: Table, model: str = "the model") -> Floats:
+        """`X` as a new C-ordered array of floats, `(n, p)`."""
+        table = self.select(X, model)
+        if isinstance(table, np.ndarray) and set(self.kinds) <= {NUMBER, BOOLEAN}:
+            rows = np.array(table, order="C")
+        else:
+            rows = np.empty(table.shape)
+            for j, (_, cells) in enumerate(pd.DataFrame(table).items()):
+                rows[:, j] = self._encode_column(j, cells)
+        too_large = np.abs(rows) > limits.LARGEST_NUMBER
+        if too_large.any():
+            i, j = np.argwhere(too_large)[0]
+            raise InputError(
+                f"Column {self.names[j]!r} holds {rows[i, j]:g} in row {i + 1}: infinity and "
+                f"numbers beyond {limits.LARGEST_NUMBER:g} cannot be used. Make it a gap if unknown."
+            )
+        return rows
+
+    def _encode_column(self, j: int, cells: pd.Series) -> Floats:
+        if self.kinds[j] != CATEGORY:
+            return as_numbers(cells, self.kinds[j], self.names[j])
+        places, values = pd.factorize(cells)
+        known = pd.Index(self.categories[j], dtype=object)
+        codes = known.get_indexer(pd.Index([label(value) for value in values], dtype=object))
+        return np.asarray(np.append(codes, np.nan)[places])
+
+    def spell(self, j: int, value: float, digits: int = 6) -> str:
+        """An encoded value of column `j` as its user would write it."""
+        if np.isnan(value):
+            return "missing"
+        if self.kinds[j] == CATEGORY:
+            return repr(self.categories[j][int(value)]) if value >= 0 else "a new category"
+        if self.kinds[j] == BOOLEAN and value in (0, 1):
+            return str(bool(value))
+        if self.kinds[j] == DATE:
+            moment = str(np.datetime64(round(value * 86400), "s"))
+            return moment.removesuffix("T00:00:00").replace("T", " ")
+        whole_digits = len(f"{abs(value):.0f}")
+        return f"{value:.{max(digits, whole_digits) if whole_digits < 16 else digits}g}"

@@ -1,0 +1,68 @@
+"""The response, sample weights and groups that come with a training table."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import column_or_1d
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.limits import LARGEST_NUMBER
+from surefoot.errors import InputError
+
+
+def _check_length(values: np.ndarray, n_rows: int, what: str) -> None:
+    if values.shape != (n_rows,):
+        raise InputError(
+            f"Found inconsistent numbers of samples: the table has {n_rows:,} rows, "
+            f"but {what} has shape {values.shape}."
+        )
+
+
+def as_response(y: ArrayLike | None, n_rows: int) -> Floats:
+    """The response as a new array of finite floats."""
+    if y is None:
+        raise InputError("This model requires y to be passed, but the target y is None.")
+    values = column_or_1d(np.asarray(y), warn=True)
+    _check_length(values, n_rows, "y")
+    if values.dtype.kind in "Mm":
+        raise InputError("The target holds dates or durations. Turn it into numbers first.")
+    gaps = pd.isna(values)
+    if gaps.any():
+        raise InputError(
+            f"The target is missing (NaN) in {gaps.sum():,} of {n_rows:,} rows, first in row "
+            f"{gaps.argmax() + 1}. Leave those rows out."
+        )
+    try:
+        response = np.array(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The target must hold numbers: {error}.") from None
+    if not np.all(np.abs(response) <= LARGEST_NUMBER):
+        raise InputError(f"The target holds NaN, infinity or a number beyond {LARGEST_NUMBER:g}.")
+    return response
+
+
+def as_sample_weight(sample_weight: ArrayLike, n_rows: int) -> Floats:
+    """Sample weights as a new array: finite, not negative and not all zero."""
+    weights = np.array(np.asarray(sample_weight), np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    _check_length(weights, n_rows, "sample_weight")
+    if not np.all(np.isfinite(weights) & (weights >= 0)):
+        raise InputError("Sample weights must be finite and not negative.")
+    if not weights.any():
+        raise InputError("Sample weights must not all be zero.")
+    return weights
+
+
+def as_groups(groups: ArrayLike | None, n_rows: int) -> Ints:
+    """A number for each row's group. A row without a group is a group of its own."""
+    if groups is None:
+        return np.arange(n_rows)
+    labels = column_or_1d(np.asarray(groups))
+    _check_length(labels, n_rows, "groups")
+    codes = pd.factorize(labels)[0].astype(np.int64)
+    alone = codes < 0
+    codes[alone] = codes.max() + 1 + np.arange(alone.sum())
+    if codes.max() == 0 and n_rows > 1:
+        raise InputError("All rows are in one group, so no row can be judged by the others.")
+    return codes

@@ -1,0 +1,202 @@
+"""Growing one regression tree, depth first."""
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.engine.compiler import compiled, vectorised
+from surefoot.engine.ranks import GAP, MOST_LEVELS
+from surefoot.engine.splits import BETTER, best_cut, best_subset
+
+LEAF, GAPS_LEFT, GAPS_RIGHT, SUBSET = 0, 1, 2, 3  # the kinds of node
+# A new value exactly midway between two training values must not change sides with its unit.
+MIDWAY = 0.5 + 2.0**-20
+U = np.uint64
+
+
+@compiled
+def draw(state: Ints, below: int) -> int:
+    """A uniform integer below `below`, by SplitMix64 (Steele, Lea & Flood 2014)."""
+    state[0] += U(0x9E3779B97F4A7C15)
+    z = U(state[0])
+    z = (z ^ (z >> U(30))) * U(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> U(27))) * U(0x94D049BB133111EB)
+    return int(np.int64((((z ^ (z >> U(31))) >> U(32)) * U(below)) >> U(32)))
+
+
+@compiled
+def bootstrap_counts(n_rows: int, state: Ints) -> Ints:
+    counts = np.zeros(n_rows, np.uint8)
+    for _ in range(n_rows):
+        counts[U(draw(state, n_rows))] += 1
+    return counts
+
+
+@vectorised
+def _centre(y: Floats, weight: Floats, pull: Floats) -> tuple[float, float, float]:
+    """Fill `pull`; give the total weight, the mean and the squared error."""
+    total = offset = squares = 0.0
+    for k in range(len(y)):
+        total += weight[k]
+        offset += weight[k] * (y[k] - y[0])  # exactly zero in a pure node
+    mean = y[0] + offset / total
+    for k in range(len(y)):
+        pull[k] = weight[k] * (y[k] - mean)
+        squares += pull[k] * (y[k] - mean)
+    return total, mean, squares
+
+
+@compiled
+def _gather(ranks: Ints, j: int, rows: Ints, gathered: Ints) -> tuple[int, int, bool]:
+    """Copy a column's ranks; give the lowest and highest, and whether there are gaps."""
+    for k in range(len(rows)):
+        gathered[k] = ranks[U(j), rows[k]]
+    low, above, top = np.uint16(GAP), np.uint16(0), np.uint16(0)
+    for k in range(len(rows)):
+        rank = np.uint16(gathered[k])
+        low, top = min(low, rank), max(top, rank)
+        above = max(above, np.uint16(rank + np.uint16(1)))  # a gap wraps round to zero
+    return int(np.int64(low)), int(np.int64(above)) - 1, top == GAP
+
+
+@compiled
+def _sides(
+    ranks: Ints, weight: Floats, cut: int, gaps_left: bool, right: Ints
+) -> tuple[int, int, float]:
+    """Fill `right`; give the ranks next to the cut on each side, and the weight on the right."""
+    below, above, right_weight = 0, GAP, 0.0
+    for k in range(len(weight)):
+        rank = int(np.int64(ranks[k]))
+        below = max(below, rank if rank <= cut else 0)
+        above = min(above, rank if rank > cut else GAP)
+        right[k] = (rank > cut) & ((rank != GAP) | (not gaps_left))
+    for k in range(len(weight)):
+        right_weight += weight[k] * right[k]
+    return below, above, right_weight
+
+
+@compiled
+def grow_tree(
+    ranks: Ints,
+    lowest: Floats,
+    highest: Floats,
+    starts: Ints,
+    n_levels: Ints,
+    y: Floats,
+    weight: Floats,
+    max_features: int,
+    min_leaf: int,
+    max_depth: int,
+    n_buckets: int,
+    state: Ints,
+    gains: Floats,
+    node_of: Ints,
+) -> tuple[Ints, Ints, Floats, Ints, Ints]:
+    """Grow a tree on the rows of positive weight, and give the arrays of `Trees` for it.
+
+    Adds each split's gain to `gains`, by column, and writes each grown row's leaf to `node_of`.
+    """
+    n_columns, n_rows = ranks.shape
+    # A node's rows lie side by side, and move between two copies as they go down a level.
+    rows = np.empty(2 * n_rows + 1, np.uint32)
+    ys, weights = np.empty(2 * n_rows + 1), np.empty(2 * n_rows + 1)
+    n_grown = 0
+    for i in range(n_rows):
+        rows[n_grown], ys[n_grown], weights[n_grown] = i, y[i], weight[i]
+        n_grown += weight[i] > 0
+
+    most_nodes = 2 * (n_grown // min_leaf) + 1
+    kind, column = np.zeros(most_nodes, np.uint8), np.zeros(most_nodes, np.uint16)
+    value, child = np.zeros(most_nodes), np.zeros(most_nodes, np.uint32)
+    most_levels = 0
+    columns = np.empty(n_columns, np.int64)
+    for j in range(n_columns):
+        columns[j], most_levels = j, max(most_levels, n_levels[j])
+    subsets = np.zeros((most_nodes // 2) * ((most_levels + 8) // 8), np.uint8)
+
+    pull, right = np.empty(n_grown), np.empty(n_grown, np.uint8)
+    tried, chosen = np.empty(n_grown, np.uint16), np.empty(n_grown, np.uint16)
+    sums, filled = np.zeros(4 * n_buckets + 4), np.zeros(n_buckets // 64 + 1, np.uint64)
+    level_sums = np.zeros((most_levels + 1, 4))
+    present, goes_right = np.empty(MOST_LEVELS + 2, np.int64), np.empty(MOST_LEVELS + 1, np.uint8)
+    pending = np.zeros((most_nodes // 2 + 2, 4), np.int64)  # node, start, size, depth
+    pending[0, 2] = n_grown
+    n_pending, n_nodes, n_bytes = 1, 1, 0
+
+    while n_pending:
+        n_pending -= 1
+        node, start = pending[n_pending, 0], pending[n_pending, 1]
+        size, depth = pending[n_pending, 2], pending[n_pending, 3]
+        here = start + n_grown * (depth & 1)
+        node_rows, node_weights = rows[here : here + size], weights[here : here + size]
+        total, mean, squares = _centre(ys[here : here + size], node_weights, pull)
+
+        best, best_column, cut, gaps_left, has_gaps = 1e-12 * squares, -1, 0, False, False
+        n_tried = 0
+        for i in range(n_columns if size >= 2 * min_leaf and depth < max_depth else 0):
+            if n_tried == max_features or squares <= 0:
+                break
+            pick = i + draw(state, n_columns - i)
+            j = columns[pick]
+            columns[pick], columns[i] = columns[i], j
+            low, high, gaps = _gather(ranks, j, node_rows, tried)
+            if high < low or (high == low and not gaps):
+                continue  # constant here, so it does not use up a candidate
+            n_tried += 1
+            if n_levels[j]:
+                at, left = 0, False
+                gain = best_subset(
+                    tried, pull, node_weights, size, n_levels[j], total, min_leaf, best,
+                    level_sums, present, goes_right,
+                )  # fmt: skip
+            else:
+                gain, at, left = best_cut(
+                    tried, pull, node_weights, size, low, high, gaps, total, min_leaf, sums, filled
+                )
+            if gain > best * BETTER:
+                best, best_column, cut, gaps_left, has_gaps = gain, j, at, left, gaps
+                tried, chosen = chosen, tried
+
+        if best_column < 0:
+            value[node] = mean
+            for k in range(size):
+                node_of[node_rows[k]] = node
+            continue
+
+        if n_levels[best_column]:
+            kind[node], value[node] = SUBSET, n_bytes
+            for level in range(n_levels[best_column] + 1):
+                subsets[n_bytes + (level >> 3)] |= goes_right[level] << (level & 7)
+            n_bytes += (n_levels[best_column] + 8) // 8
+            for k in range(size):
+                right[k] = goes_right[chosen[k]]
+        else:
+            below, above, right_weight = _sides(chosen, node_weights, cut, gaps_left, right)
+            if not has_gaps:
+                gaps_left = 2 * right_weight <= total
+            kind[node], value[node] = (GAPS_LEFT if gaps_left else GAPS_RIGHT), np.inf
+            if above != GAP:
+                last = highest[starts[best_column] + below]
+                first = lowest[starts[best_column] + above]
+                midway = last * (1 - MIDWAY) + first * MIDWAY
+                value[node] = midway if last <= midway < first else last
+
+        n_left = size
+        for k in range(size):
+            n_left -= right[k]
+        to_left = U(start + n_grown * (1 - (depth & 1)))
+        to_right = to_left + U(n_left)
+        for k in range(size):
+            to = to_right if right[k] else to_left
+            rows[to], ys[to], weights[to] = node_rows[k], ys[U(here + k)], node_weights[k]
+            to_right += U(right[k])
+            to_left += U(1) - U(right[k])
+
+        gains[best_column] += best
+        column[node], child[node] = best_column, n_nodes
+        for side in (1, 0):
+            pending[n_pending, 0], pending[n_pending, 1] = n_nodes + side, start + side * n_left
+            pending[n_pending, 2] = size - n_left if side else n_left
+            pending[n_pending, 3] = depth + 1
+            n_pending += 1
+        n_nodes += 2
+    return kind[:n_nodes], column[:n_nodes], value[:n_nodes], child[:n_nodes], subsets[:n_bytes]

@@ -1,0 +1,148 @@
+"""The best split of one node on one column.
+
+A node's responses arrive centred and weighted, as `pull = w (y - mean)`. A split that sends
+weight `a` and pull `s` to the left lowers the squared error by `s^2 W / (a (W - a))`.
+"""
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.engine.compiler import compiled, lowest_bit
+from surefoot.engine.ranks import GAP
+
+# Equal gains differ by rounding, which depends on the response's unit. The first one wins.
+BETTER = 1 + 1e-9
+FREE_LEVELS = 8
+U = np.uint64
+
+
+@compiled
+def best_cut(
+    ranks: Ints,
+    pull: Floats,
+    weight: Floats,
+    size: int,
+    low: int,
+    high: int,
+    has_gaps: bool,
+    total: float,
+    min_leaf: int,
+    sums: Floats,
+    filled: Ints,
+) -> tuple[float, int, bool]:
+    """The gain, the highest rank that goes left, and whether gaps go left.
+
+    Ranks from `low` to `high` are pooled into the buckets of `sums`, so that the resolution
+    follows the node down the tree. `filled` has a bit for each bucket in use, which makes a
+    small node cheap. Both are zero on entry and on return.
+    """
+    n_buckets = len(sums) // 4 - 1
+    shift = 0
+    while (high - low) >> shift >= n_buckets:
+        shift += 1
+    for k in range(size):
+        bucket = U(n_buckets) if ranks[k] == GAP else U((ranks[k] - low) >> shift)
+        filled[bucket >> U(6)] |= U(1) << (bucket & U(63))
+        sums[U(4) * bucket] += pull[k]
+        sums[U(4) * bucket + U(1)] += weight[k]
+        sums[U(4) * bucket + U(2)] += 1.0
+    at = U(4 * n_buckets)
+    gap_pull, gap_weight, gap_rows = sums[at], sums[at + U(1)], sums[at + U(2)]
+    sums[at] = sums[at + U(1)] = sums[at + U(2)] = 0.0
+    filled[n_buckets >> 6] = 0
+
+    best, best_bucket, gaps_left = 0.0, U(0), False
+    left_pull = left_weight = left_rows = 0.0
+    fewest, most = float(min_leaf), float(size - min_leaf)
+    for word_at in range((((high - low) >> shift) >> 6) + 1):
+        word = filled[word_at]
+        filled[word_at] = 0
+        while word:
+            bucket = U(64 * word_at) + lowest_bit(word)
+            word &= word - U(1)
+            at = U(4) * bucket
+            left_pull += sums[at]
+            left_weight += sums[at + U(1)]
+            left_rows += sums[at + U(2)]
+            sums[at] = sums[at + U(1)] = sums[at + U(2)] = 0.0
+            gain = left_pull * left_pull / (left_weight * (total - left_weight))
+            wins = (gain > best * BETTER) & (left_rows >= fewest) & (left_rows <= most)
+            best = gain if wins else best
+            best_bucket = bucket if wins else best_bucket
+            if has_gaps:
+                gaps_left &= not wins
+                both = left_weight + gap_weight
+                gain = (left_pull + gap_pull) ** 2 / (both * (total - both))
+                if gain > best * BETTER and fewest <= left_rows + gap_rows <= most:
+                    best, best_bucket, gaps_left = gain, bucket, True
+    return best * total, min(low + ((int(best_bucket) + 1) << shift) - 1, high), gaps_left
+
+
+@compiled
+def best_subset(
+    ranks: Ints,
+    pull: Floats,
+    weight: Floats,
+    size: int,
+    n_levels: int,
+    total: float,
+    min_leaf: int,
+    to_beat: float,
+    sums: Floats,
+    present: Ints,
+    goes_right: Ints,
+) -> float:
+    """The gain of the best division of categories; if it wins, `goes_right` is set by level.
+
+    The best division is a cut among the levels ordered by their mean (Fisher 1958). Levels that
+    the node lacks follow the heavier side.
+    """
+    n_present = 0
+    for k in range(size):
+        level = U(ranks[k])
+        present[n_present] = level
+        n_present += sums[level, 2] == 0
+        sums[level, 0] += pull[k]
+        sums[level, 1] += weight[k]
+        sums[level, 2] += 1.0
+    between = 0.0
+    for i in range(n_present):
+        level = U(present[i])
+        # Rounded, so that equal means keep their order in any unit of the response.
+        mean = np.float32(sums[level, 0] / sums[level, 1])
+        sums[level, 3] = mean
+        between += sums[level, 0] ** 2 / sums[level, 1]
+        while i > 0 and sums[present[i - 1], 3] > mean:
+            present[i] = present[i - 1]
+            i -= 1
+        present[i] = level
+
+    best, n_left, best_weight = 0.0, 0, 0.0
+    left_pull = left_weight = left_rows = 0.0
+    for i in range(n_present - 1):
+        left_pull += sums[present[i], 0]
+        left_weight += sums[present[i], 1]
+        left_rows += sums[present[i], 2]
+        gain = left_pull * left_pull * total / (left_weight * (total - left_weight))
+        if gain > best * BETTER and min_leaf <= left_rows <= size - min_leaf:
+            best, n_left, best_weight = gain, i + 1, left_weight
+
+    if n_present > FREE_LEVELS:
+        # Ordering L levels of pure noise gains about (2 / pi) L times its variance. Without
+        # this charge a column of names would win every split.
+        squares = heaviness = 0.0
+        for k in range(size):
+            squares += pull[k] * pull[k] / weight[k]
+            heaviness += weight[k] * weight[k]
+        spare = size - n_present
+        noise = (squares - between) / spare if spare >= n_present else squares / size
+        best -= 2 / np.pi * (n_present - FREE_LEVELS) * noise * heaviness * size / total**2
+
+    if best > to_beat * BETTER:
+        for other in range(n_levels + 1):
+            goes_right[other] = 2 * best_weight < total
+        for i in range(n_present):
+            goes_right[present[i]] = i >= n_left
+    for i in range(n_present):
+        sums[present[i], 0] = sums[present[i], 1] = sums[present[i], 2] = 0.0
+    return best

@@ -1,0 +1,43 @@
+"""Independent pieces of work on threads, in an order that the thread count cannot change."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+
+def map_threads(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], n_jobs: int | None
+) -> list[Result]:
+    """`work` on each piece. `n_jobs` means what it does in joblib."""
+    # joblib's own pool polls every 10 ms, which is longer than a small forest takes.
+    n_threads = min(effective_n_jobs(n_jobs), len(pieces))
+    if n_threads <= 1:
+        return [work(piece) for piece in pieces]
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(work, pieces))
+
+
+def map_blocks(
+    work: Callable[[slice], Result], n_rows: int, block_rows: int, n_jobs: int | None
+) -> list[Result]:
+    """`work` on consecutive slices of `range(n_rows)`; on one empty slice if there are no rows."""
+    starts = range(0, max(n_rows, 1), block_rows)
+    return map_threads(work, [slice(at, min(at + block_rows, n_rows)) for at in starts], n_jobs)
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Keep matrix products on the calling thread, while our own threads fill the cores."""
+    return _pools().limit(limits=1, user_api="blas")

@@ -1,0 +1,109 @@
+"""Nearest-row search."""
+
+from typing import Any
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.engine.nearest import LEAF_ROWS, build_tree, screen_tile, search_tree
+from surefoot.engine.threads import map_blocks, serial_blas
+
+TREE_COLUMNS = 12  # with more columns of equal spread, a tree prunes too little to pay
+FARTHEST = 1e100  # coordinates are clipped here, so that a squared distance is finite
+QUERY_ROWS, TILE_ROWS = 256, 1024
+
+
+def content_order(points: Floats, y: Floats) -> Ints:
+    """An order of the rows that depends on what they hold, and not on how they came.
+
+    The search breaks ties by position. The shuffle keeps that blind to the response.
+    """
+    rng = np.random.default_rng(0)
+    bits = np.ascontiguousarray(points + 0.0).view(np.uint64)
+    keys = (bits ^ (bits >> np.uint64(29))) @ (
+        2 * rng.integers(2**62, size=bits.shape[1]) + 1
+    ).astype(np.uint64)
+    order = np.argsort(keys)
+    if np.any(keys[order[1:]] == keys[order[:-1]]):
+        order = np.lexsort((y, keys))
+    return order[rng.permutation(len(order))]
+
+
+class Neighbours:
+    """Exact Euclidean neighbours among `points`. A query's result depends on no other query.
+
+    `owners` labels the points, by default with their own positions. A query can skip all the
+    points of one owner; a point whose owner is negative is never skipped.
+    """
+
+    def __init__(self, points: Floats, owners: Ints | None = None) -> None:
+        self.points = np.clip(points, -FARTHEST, FARTHEST, order="C", dtype=np.float64)
+        n, d = self.points.shape
+        self.owners = np.arange(n) if owners is None else np.array(owners, np.int64)
+        self._by_tree = d <= TREE_COLUMNS or self._effective_columns() <= TREE_COLUMNS / 2
+        if self._by_tree:
+            n_leaves = 1 << max(0, (n - 1) // LEAF_ROWS).bit_length()
+            self._boxes = np.zeros((2 * n_leaves, 2, d))
+            self._blocks = np.full((n_leaves, d, LEAF_ROWS), np.inf)
+            self._members = np.zeros((n_leaves, LEAF_ROWS), np.int32)
+            build_tree(self.points, np.arange(n), self._boxes, self._blocks, self._members)
+        else:
+            self._centre = self.points.mean(axis=0)
+            centred = self.points - self._centre
+            # Single precision errs by less than this share of |x|^2 + |z|^2.
+            self._shrink = 1 - (d + 8) * 2.0**-22
+            norms = self._shrink * np.einsum("ij,ij->i", centred, centred)
+            with np.errstate(over="ignore"):
+                self._screen = np.column_stack([-2 * centred, norms]).astype(np.float32)
+
+    def _effective_columns(self) -> float:
+        variances = self.points.var(axis=0)
+        return float(variances.sum() / max(variances.max(), 1e-300))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"points": self.points, "owners": self.owners}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Neighbours.__init__(self, **state)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def query(
+        self, queries: Floats, k: int, skip: Ints | None = None, n_jobs: int | None = None
+    ) -> tuple[Floats, Ints]:
+        """Distances and positions, each `(n, k)`, nearest first.
+
+        `skip` names an owner for each query. Where fewer than `k` points remain, the rest of the
+        distances are infinite.
+        """
+        queries = np.clip(queries, -FARTHEST, FARTHEST, order="C", dtype=np.float64)
+        skipped = np.full(len(queries), -1) if skip is None else np.array(skip, np.int64)
+        squares, found = np.full((len(queries), k), np.inf), np.zeros((len(queries), k), np.int32)
+        search = self._search_tree if self._by_tree else self._search_all
+
+        def work(block: slice) -> None:
+            search(queries[block], skipped[block], squares[block], found[block])
+
+        if self._by_tree:
+            map_blocks(work, len(queries), 4 * QUERY_ROWS, n_jobs)
+        else:
+            with serial_blas():
+                map_blocks(work, len(queries), QUERY_ROWS, n_jobs)
+        return np.sqrt(squares, out=squares), found
+
+    def _search_tree(self, queries: Floats, skipped: Ints, squares: Floats, found: Ints) -> None:
+        search_tree(
+            self._boxes, self._blocks, self._members, self.owners, queries, skipped, squares, found
+        )
+
+    def _search_all(self, queries: Floats, skipped: Ints, squares: Floats, found: Ints) -> None:
+        centred = queries - self._centre
+        slack = self._shrink * np.einsum("ij,ij->i", centred, centred)
+        with np.errstate(over="ignore", invalid="ignore"):
+            single = np.column_stack([centred, np.ones(len(queries))]).astype(np.float32)
+            for first in range(0, len(self), TILE_ROWS):
+                rough = single @ self._screen[first : first + TILE_ROWS].T
+                screen_tile(
+                    rough, slack, first, self.points, self.owners, queries, skipped, squares, found
+                )

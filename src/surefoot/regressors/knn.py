@@ -1,0 +1,155 @@
+"""Regression on the k nearest training rows."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.response import as_response
+from surefoot.engine.sample_quantiles import METHODS, sample_quantiles
+from surefoot.engine.weighted import Weights
+from surefoot.errors import InputError
+from surefoot.estimator import is_auto, one_of, whole_number
+from surefoot.neighbours import Neighbours, content_order
+from surefoot.regressors import knn_choice
+from surefoot.regressors.base import check_enough_rows, values_needed
+from surefoot.regressors.knn_metric import METRICS, Metric
+from surefoot.regressors.smoother import Smoother
+
+LARGEST_K = 256
+LEFT_OUT_ROWS = 3000
+
+
+class KNNRegressor(Smoother):
+    """The mean and the sample quantiles of the `k` nearest training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int or "auto"
+        "auto" chooses by leave-one-out: one `k` for the mean, the weights and the CDF, and one
+        for each quantile level, never too small for that level.
+    metric : "euclidean", "mahalanobis", "cosine" or "auto"
+        "auto" chooses by leave-one-out squared error.
+    quantile_method : str
+        One of R's nine types, under NumPy's name. Only "weibull", type 6, has the stated
+        coverage on new rows. "linear" is type 7.
+    scale : bool
+        Whether each number is divided by its column's standard deviation.
+    n_jobs : int or None
+
+    Attributes
+    ----------
+    n_neighbors_ : int
+    metric_ : str
+    candidates_, loo_errors_ : arrays
+        If something was chosen: the values of `k` tried, and their mean squared errors.
+
+    Examples
+    --------
+    >>> x, y = [[0], [1], [2], [3], [4], [5]], [1, 3, 5, 6, 9, 10]
+    >>> KNNRegressor(n_neighbors=2).fit(x, y).predict([[0.4], [1.6], [3.2], [4.8]])
+    array([2. , 4. , 7.5, 9.5])
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        *,
+        metric: str = "euclidean",
+        quantile_method: str = "weibull",
+        scale: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.quantile_method = quantile_method
+        self.scale = scale
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Index `X`, `(n, p)`, and choose what was left to "auto"."""
+        one_of(self.metric, "metric", [*METRICS, "auto"])
+        one_of(self.quantile_method, "quantile_method", METHODS)
+        rows = self._learn_columns(X)
+        response, n = as_response(y, len(rows)), len(rows)
+        auto = is_auto(self.n_neighbors)
+        self.n_train_ = n
+        self.n_neighbors_ = 1 if auto else whole_number(self.n_neighbors, "n_neighbors")
+        if self.n_neighbors_ > n:
+            raise InputError(f"n_neighbors={self.n_neighbors_} is more than n_samples={n} rows.")
+        self.band_sizes_: Ints | None = None
+
+        names = METRICS if is_auto(self.metric) else (self.metric,)
+        if n == 1 or not (auto or is_auto(self.metric)):
+            self._index(names[0], rows, response)
+            return self
+        ks = knn_choice.candidates(min(n - 1, LARGEST_K))
+        self.candidates_ = ks if auto else np.array([min(self.n_neighbors_, n - 1)])
+        tried = [self._leave_out(name, rows, response) for name in names]
+        best = knn_choice.first_best(np.array([errors.min() for errors, _, _ in tried]))
+        self.loo_errors_, responses, left_out = tried[best]
+        if names[best] != self.metric_:
+            self._index(names[best], rows, response)
+        if auto:
+            self.n_neighbors_ = int(ks[knn_choice.first_best(self.loo_errors_)])
+            self.band_sizes_ = knn_choice.band_sizes(responses, left_out, n, self.quantile_method)
+        return self
+
+    def _index(self, name: str, rows: Floats, response: Floats) -> None:
+        self.metric_ = name
+        self.distance_ = Metric.learn(name, rows, self.columns_.n_categories, self.scale)
+        points = self.distance_.points(rows)
+        indexed = content_order(points, response)
+        self.neighbours_ = Neighbours(points[indexed])
+        by_response = np.argsort(response[indexed])
+        self.order_ = indexed[by_response]
+        self.y_ = response[self.order_]
+        self.places_ = np.empty(len(rows), np.int32)  # of each indexed point, in `y_`
+        self.places_[by_response] = np.arange(len(rows))
+
+    def _leave_out(
+        self, name: str, rows: Floats, response: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """One search at the largest `k`: errors by `k`, the neighbours' responses, the rows' own."""
+        self._index(name, rows, response)
+        # The same rows for every metric, evenly spread over the responses.
+        spread = np.linspace(0, len(rows) - 1, min(len(rows), LEFT_OUT_ROWS)).astype(np.int64)
+        own = np.argsort(self.places_)[spread]
+        _, found = self.neighbours_.query(
+            self.neighbours_.points[own], int(self.candidates_[-1]), own, self.n_jobs
+        )
+        responses, left_out = self.y_[self.places_[found]], self.y_[spread]
+        return knn_choice.squared_errors(responses, left_out, self.candidates_), responses, left_out
+
+    def _nearest(self, rows: Floats, k: int) -> Ints:
+        """The places in `y_` of each row's neighbours, nearest first."""
+        return self.places_[self.neighbours_.query(self.distance_.points(rows), k)[1]]
+
+    def _block_rows(self) -> int:
+        return max(1, min(1024, 2**22 // self.n_neighbors_))
+
+    def _weights(self, rows: Floats) -> Iterable[Weights]:
+        yield Weights.of_neighbours(np.sort(self._nearest(rows, self.n_neighbors_), axis=1))
+
+    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
+        if self.band_sizes_ is None:
+            ordered = self.y_[np.sort(self._nearest(rows, self.n_neighbors_), axis=1)]
+            return sample_quantiles(ordered, levels, self.quantile_method)
+        k = knn_choice.neighbours_needed(self.band_sizes_, levels)
+        responses = self.y_[self._nearest(rows, k)]
+        return knn_choice.banded_quantiles(
+            responses, self.band_sizes_, levels, self.quantile_method
+        )
+
+    def _check_coverage(self, coverage: float) -> None:
+        if self.quantile_method != "weibull":
+            return
+        check_enough_rows(self.n_train_, coverage)
+        k, needed = self.n_neighbors_, values_needed(coverage)
+        if self.band_sizes_ is None and k < needed:
+            raise InputError(
+                f"{k} neighbours support a coverage of at most {(k - 1) / (k + 1):.3g}. For "
+                f"{coverage:g}, use n_neighbors={needed} or more, or 'auto'."
+            )
