@@ -1,0 +1,1 @@
+"""Users' files to typed tables, and results back to files."""

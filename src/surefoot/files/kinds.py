@@ -1,0 +1,98 @@
+"""Deciding what a training column is."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from surefoot.files.dates import Dates
+from surefoot.files.numerals import Numerals, is_numeric
+from surefoot.files.text import as_text, fold, matches, tidy, without_gaps
+
+_ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*)|.*[a-z]I[dD]")
+# Names that programs give to row numbers. A real predictor may be called "index" too.
+_NO_NAME = re.compile(r"(?i)|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|row[ _.]?names")
+_COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|row([ _.]?(number|num|no))?")
+_SAMPLE_ROWS = 20_000
+
+
+def guess_kind(title: str, cells: pa.Array) -> str:
+    """One of "number", "date", "category", "identifier" and "empty".
+
+    A column of mostly numbers or dates is that kind, so that its odd cells become errors and do
+    not turn it into categories.
+    """
+    # Random, since a fixed step can fall in time with the table's own pattern.
+    if len(cells) > _SAMPLE_ROWS:
+        places = np.random.default_rng(0).choice(len(cells), _SAMPLE_ROWS, replace=False)
+        sample = without_gaps(cells.take(places)).drop_null()
+    if len(cells) <= _SAMPLE_ROWS or len(sample) < 100:
+        sample = without_gaps(cells).drop_null()
+    if not len(sample):
+        words = pc.unique(tidy(as_text(cells))).to_pylist()
+        # A column of "None" and blanks is still information.
+        return "category" if len(words) > 1 else "empty"
+    if pa.types.is_nested(cells.type) and not matches(sample, r"^[^\[{]").any():
+        return "ignored"
+    spellings, counts = pc.value_counts(sample).flatten()
+    counts = counts.to_numpy()
+    if _is_code(title.strip(), spellings, counts, cells):
+        return "category" if _distinct_share(cells) <= 0.5 else "identifier"
+    if _mostly(Dates.of(spellings).readable(), counts):
+        return "date"
+    if is_numeric(cells.type) or _is_numbers(Numerals.of(spellings), counts):
+        return "identifier" if _is_counter(title.strip(), cells) else "number"
+    return "identifier" if len(sample) >= 10 and _distinct_share(cells) > 0.9 else "category"
+
+
+def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
+    """Most distinct values fit, or nearly all cells do."""
+    return bool(fits.mean() > 0.5 or counts[fits].sum() >= 0.9 * counts.sum())
+
+
+def _is_numbers(numerals: Numerals, counts: np.ndarray) -> bool:
+    readable, unit = numerals.readable(), numerals.commonest_unit()
+    if not unit[-1:].isalpha():
+        return _mostly(readable, counts)
+    if _mostly(readable & numerals.has_unit(""), counts):
+        return True
+    # Classes such as 5A, 5B and 6A are not measurements, but many values in kg and g are.
+    one_unit = counts[readable & numerals.has_unit(unit)].sum() >= 0.9 * counts.sum()
+    units = pc.count_distinct(numerals.units).as_py()
+    return one_unit or (readable.mean() > 0.9 and readable.sum() > 20 * units)
+
+
+def _is_code(title: str, spellings: pa.Array, counts: np.ndarray, cells: pa.Array) -> bool:
+    """Digits that name something and measure nothing."""
+    if _ID_NAME.fullmatch(title):
+        # An inner diameter is headed "ID" too, but has decimals.
+        return not matches(spellings, r"^\d*[.,]\d*[1-9]\d*$").any()
+    if pa.types.is_floating(cells.type) or not _mostly(matches(spellings, r"^\d+$"), counts):
+        return False
+    # One number typed as 05, or months written 01 to 12, are still numbers.
+    padded = matches(spellings, r"^0\d\d+$")
+    one_width = pc.count_distinct(pc.utf8_length(spellings)).as_py() == 1
+    if counts[padded].sum() >= 2 and (one_width or padded.mean() > 0.2):
+        return True
+    return bool(matches(spellings, r"^\d{16,}$").mean() > 0.5)
+
+
+def _is_counter(title: str, cells: pa.Array) -> bool:
+    if not (_NO_NAME.fullmatch(title) or _COUNTER_NAME.fullmatch(title)):
+        return False
+    values = Numerals.of(cells).values(".")
+    if not (values == np.round(values)).all():
+        return False
+    if _NO_NAME.fullmatch(title):
+        return _distinct_share(cells) > 0.9 or bool((np.diff(values) == 1).mean() > 0.5)
+    return len(values) > 1 and bool((np.diff(values) > 0).all())
+
+
+def _distinct_share(cells: pa.Array) -> float:
+    text = as_text(cells)
+    text = text.filter(pc.not_equal(tidy(text), ""))
+    distinct = pc.unique(text)
+    if len(distinct) <= _SAMPLE_ROWS:
+        distinct = pc.unique(fold(distinct))
+    return len(distinct) / len(text)

@@ -1,0 +1,75 @@
+"""Open a file or standard input. The format is told by the content, since names can be wrong."""
+
+import gzip
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from surefoot.columns.limits import MAX_COLUMNS
+from surefoot.errors import InputError
+from surefoot.files.delimited import open_delimited
+from surefoot.files.excel import open_excel
+from surefoot.files.parquet import open_parquet
+from surefoot.files.source import Source
+
+STANDARD_INPUT = Path("-")
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@contextmanager
+def open_table(
+    path: Path, sheet: str | None = None, wanted: Sequence[str] = ()
+) -> Iterator[Source]:
+    """`wanted` are column names expected there. They help to find the sheet and the header."""
+    label = "standard input" if path == STANDARD_INPUT else str(path)
+    with TemporaryDirectory(prefix="surefoot-") as folder:
+        scratch = Path(folder)
+        try:
+            path = _plain_file(path, scratch)
+            start = _first_bytes(path)
+        except (OSError, EOFError, zlib.error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"Cannot read {label}: {cause}.") from None
+        if start in _WORKBOOK:
+            source = open_excel(path, label, wanted, sheet)
+        elif sheet is not None:
+            raise InputError(f"{label} is not a workbook, so it has no sheet {sheet!r}.")
+        elif start == b"PAR1":
+            source = open_parquet(path, label)
+        else:
+            source = open_delimited(path, label, wanted, scratch)
+        if len(source.header) > MAX_COLUMNS:
+            raise InputError(
+                f"{label} has {len(source.header):,} columns. The limit is {MAX_COLUMNS:,}."
+            )
+        yield source
+
+
+def _plain_file(path: Path, scratch: Path) -> Path:
+    """An uncompressed file that can be read twice, which a pipe cannot."""
+    if path == STANDARD_INPUT:
+        path = _copy(sys.stdin.buffer, scratch / "piped")
+    elif not path.is_file():
+        with path.open("rb") as pipe:
+            path = _copy(pipe, scratch / "piped")
+    if _first_bytes(path).startswith(b"\x1f\x8b"):
+        with gzip.open(path) as packed:
+            path = _copy(packed, scratch / "unpacked")
+    return path
+
+
+def _copy(stream: IO[bytes] | gzip.GzipFile, path: Path) -> Path:
+    with path.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return path
+
+
+def _first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)

@@ -1,0 +1,87 @@
+"""Results reach their destination whole or not at all, and never replace an input."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import pyarrow as pa
+
+from surefoot.errors import InputError
+from surefoot.files.new_rows import Block
+from surefoot.files.text import fold_names
+from surefoot.files.writers import WRITERS, Rows
+
+
+def with_results(header: list[str], block: Block, results: pd.DataFrame) -> Rows:
+    """A block's own cells followed by the results, all renamed if one of their names is taken."""
+    taken = set(fold_names(header))
+    names = list(results.columns)
+    while taken.intersection(names):
+        names = [f"surefoot_{name}" for name in names]
+    columns = [
+        pa.array(values.to_numpy())
+        if pd.api.types.is_numeric_dtype(values)
+        else pa.array(values.to_numpy(object), pa.string(), from_pandas=True)
+        for _, values in results.items()
+    ]
+    return Rows([*header, *names], block.cells.columns, columns, block.numbers)
+
+
+def check_destination(path: Path, inputs: Sequence[Path]) -> None:
+    """Refuse a bad destination before the long work."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    _format(path)
+    if path.exists() and any(_same_file(path, other) for other in inputs):
+        raise InputError(f"{path} is also an input. Choose another name for the output.")
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise InputError(f"Cannot write {path}: permission denied.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+
+
+def write_file(path: Path, blocks: Iterable[Rows]) -> None:
+    final = path.resolve()
+    try:
+        # Beside the destination, since a rename is atomic only within one file system.
+        with TemporaryDirectory(prefix=".surefoot-", dir=final.parent) as folder:
+            draft = Path(folder, "draft")
+            WRITERS[_format(path)](draft, blocks)
+            if final.exists():
+                shutil.copymode(final, draft)
+            draft.replace(final)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def write_standard_output(blocks: Iterable[Rows]) -> None:
+    """CSV, held back until the last row is read: half a table in a pipe looks like a whole one."""
+    with TemporaryDirectory(prefix="surefoot-") as folder:
+        draft = Path(folder, "draft")
+        WRITERS[".csv"](draft, blocks)
+        with draft.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+def _format(path: Path) -> str:
+    for ending in WRITERS:
+        if path.name.lower().endswith(ending):
+            return ending
+    raise InputError(f"Cannot tell the format of {path}. End its name in {', '.join(WRITERS)}.")
+
+
+def _same_file(path: Path, other: Path) -> bool:
+    if other != Path("-"):
+        return other.exists() and path.samefile(other)
+    try:
+        return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+    except OSError:
+        return False

@@ -1,0 +1,33 @@
+"""What is learnt from the training file, and all that is needed to read a new file alike."""
+
+from dataclasses import dataclass, field
+
+PREDICTOR_KINDS = ("number", "date", "category")
+
+
+@dataclass
+class Schema:
+    """Plain values only: `Schema(**json.loads(json.dumps(asdict(schema))))` is `schema`.
+
+    Attributes
+    ----------
+    kinds : each column's use, in the file's order: one of `PREDICTOR_KINDS`, or "target",
+        "group", "identifier", "empty" or "ignored".
+    categories : each category column's values, in their commonest spelling.
+    units : the sign or word beside a number column's values, such as "$" or "%".
+    largest : each number column's largest magnitude, which tells 12 from 12% in a new file.
+    separator, decimal, date_order : how the training file was written, where it showed that.
+    """
+
+    target: str | None = None
+    kinds: dict[str, str] = field(default_factory=dict)
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    largest: dict[str, float] = field(default_factory=dict)
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+
+    @property
+    def predictors(self) -> list[str]:
+        return [name for name, kind in self.kinds.items() if kind in PREDICTOR_KINDS]

@@ -1,0 +1,85 @@
+"""Cells as text, and the form in which two spellings of one word are equal."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# A spreadsheet column that holds both true numbers and text. `text` shows every cell.
+MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
+
+# These mean "no value" among numbers and dates. Among text they are words like any other.
+_GAP_MARKERS = pa.array(
+    [
+        *("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "\\n"),
+        *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null"),
+        *("#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!", "#value!", "#spill!", "#calc!"),
+    ]
+)
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells of any type as strings, with "" for an empty one."""
+    kind = cells.type
+    if kind == MIXED:
+        text = cells.field("text")
+    elif pa.types.is_boolean(kind):
+        text = pc.if_else(cells, "True", "False")
+    elif pa.types.is_floating(kind):
+        text = pc.if_else(pc.is_nan(cells), "", cells.cast(pa.string()))
+    elif pa.types.is_timestamp(kind):
+        text = pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+($|[Z+-])", r"\1")
+    else:
+        try:
+            text = cells.cast(pa.string())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            shown = [None if cell is None else str(cell) for cell in cells.to_pylist()]
+            text = pa.array(shown, pa.string())
+    return text.fill_null("")
+
+
+def tidy(text: pa.Array) -> pa.Array:
+    """Text without what a reader cannot see: outer spaces, and Unicode's duplicate forms."""
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        # NFKC would turn 10² into 102.
+        raised = pc.match_substring_regex(text, "[0-9][²³¹⁰⁴-⁹¼-¾]")
+        text = pc.if_else(raised, text, pc.utf8_normalize(text, "NFKC"))
+        text = pc.replace_substring_regex(text, r"[\x{200b}\x{200e}\x{200f}\x{feff}]", "")
+        text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    return pc.ascii_trim(text, " \t\r\n\0")
+
+
+def without_gaps(cells: pa.Array) -> pa.Array:
+    """Tidy text of a number or date column, null where a cell stands for no value."""
+    text = tidy(as_text(cells))
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), _GAP_MARKERS), None, text)
+
+
+def fold(text: pa.Array) -> pa.Array:
+    """The key by which names and categories are matched."""
+    key = pc.utf8_lower(pc.utf8_upper(tidy(text)))
+    for pattern, replacement in (
+        (r"\s+", " "),
+        (r'^"(.*)"$', r"\1"),
+        (r"(\pL)\.$", r"\1"),
+        # A trip through a spreadsheet turns the code 07 into 7, and one through pandas into 7.0.
+        (r"^0*(\d+)(\.0+)?$", r"\1"),
+    ):
+        key = pc.replace_substring_regex(key, pattern, replacement)
+    return key
+
+
+def fold_names(names: list[str]) -> list[str]:
+    return fold(pa.array(names, pa.string())).to_pylist()
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    """Which cells hold the pattern. A null does not."""
+    return mask(pc.match_substring_regex(text, pattern))
+
+
+def mask(truths: pa.Array) -> np.ndarray:
+    return truths.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

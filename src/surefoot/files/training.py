@@ -1,0 +1,177 @@
+"""The training file to typed predictors, a target and a schema."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from surefoot.columns.limits import MAX_CATEGORIES, MAX_TRAINING_ROWS
+from surefoot.errors import InputError
+from surefoot.files.categories import learn_categories, read_categories
+from surefoot.files.kinds import guess_kind
+from surefoot.files.schema import Schema
+from surefoot.files.source import Cells, Source
+from surefoot.files.text import without_gaps
+from surefoot.files.values import Spelling, ValueReader, unanimous
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user says about columns. The names are as typed."""
+
+    target: str | None = None
+    group: str | None = None
+    time: str | None = None
+    ignored: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    dates: Sequence[str] = ()
+    categories: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Training:
+    schema: Schema
+    X: pd.DataFrame
+    y: pd.Series | None
+    groups: pd.Series | None
+    time_column: str | None
+    rows_without_target: int
+
+
+def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
+    told = _told_kinds(source, roles)
+    reader = ValueReader(source, spelling)
+    schema = Schema(separator=source.separator)
+    cells = _all_rows(source)
+    y, rows_without_target = None, 0
+    if roles.target is not None:
+        place = source.require(roles.target)
+        schema.target = source.names[place]
+        target = _numbers(reader, cells, place, schema, "The target must hold numbers.")
+        known = ~np.isnan(target)
+        if not known.any():
+            raise InputError(f"{source.label}: the target {schema.target!r} has no values.")
+        cells, y = cells.where(known), pd.Series(target[known], name=schema.target)
+        rows_without_target = int((~known).sum())
+
+    columns, groups = {}, None
+    for place, name in enumerate(source.names):
+        kind = told.get(place) or guess_kind(source.header[place], cells.columns[place])
+        if roles.time is not None and place == source.require(roles.time):
+            kind = _time_kind(source, cells, place, kind)
+        schema.kinds[name] = kind
+        advice = f"If the column is not {kind}s, give --category {name!r} or --ignore {name!r}."
+        if kind == "number":
+            columns[name] = _numbers(reader, cells, place, schema, advice)
+        elif kind == "date":
+            columns[name] = reader.dates(cells, place, advice)
+        elif kind == "category":
+            columns[name] = _categories(source, cells, place, schema)
+        elif kind == "group":
+            groups = _groups(source, cells, place)
+    if not columns:
+        unused = ", ".join(f"{name} ({kind})" for name, kind in schema.kinds.items())
+        raise InputError(f"{source.label} has no column to use as a predictor: {unused}.")
+    schema.decimal, schema.date_order = unanimous(reader.marks), unanimous(reader.orders)
+    X = pd.DataFrame(columns)
+    _refuse_unlabelled_totals(source, cells, X, y)
+    time_column = None if roles.time is None else source.names[source.require(roles.time)]
+    return Training(schema, X, y, groups, time_column, rows_without_target)
+
+
+def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
+    for name in source.names:
+        source.find(name)  # Refuses a name that two columns share.
+    told: dict[int, str] = {}
+    for kind, names in {
+        "target": [] if roles.target is None else [roles.target],
+        "group": [] if roles.group is None else [roles.group],
+        "ignored": roles.ignored,
+        "number": roles.numbers,
+        "date": roles.dates,
+        "category": roles.categories,
+    }.items():
+        for typed in names:
+            # "a,b" is two columns, unless one column has that name.
+            for name in [typed] if source.find(typed) is not None else typed.split(","):
+                place = source.require(name)
+                if told.setdefault(place, kind) != kind:
+                    raise InputError(f"{name!r} is given two uses: {told[place]} and {kind}.")
+    for kind in ("target", "group"):
+        if list(told.values()).count(kind) > 1:
+            raise InputError(f"Only one column can be the {kind}.")
+    return told
+
+
+def _all_rows(source: Source) -> Cells:
+    too_many = InputError(
+        f"{source.label} has more than {MAX_TRAINING_ROWS:,} rows, the limit for training. "
+        "Train on a random sample of them."
+    )
+    if (source.known_rows or 0) > MAX_TRAINING_ROWS:
+        raise too_many
+    blocks, rows = [], 0
+    for block in source.blocks():
+        blocks.append(block)
+        rows += len(block)
+        if rows > MAX_TRAINING_ROWS:
+            raise too_many
+    if not blocks:
+        raise InputError(f"{source.label} has no rows below its header.")
+    return Cells.join(blocks)
+
+
+def _numbers(
+    reader: ValueReader, cells: Cells, place: int, schema: Schema, advice: str
+) -> np.ndarray:
+    name = reader.source.names[place]
+    values, schema.units[name] = reader.numbers(cells, place, advice)
+    schema.largest[name] = float(np.nanmax(np.abs(values), initial=0))
+    return values
+
+
+def _categories(source: Source, cells: Cells, place: int, schema: Schema) -> pd.Series:
+    name = source.names[place]
+    known = schema.categories[name] = learn_categories(cells.columns[place])
+    if len(known) > MAX_CATEGORIES:
+        raise InputError(
+            f"{source.label}: {name!r} has {len(known):,} categories. The limit is "
+            f"{MAX_CATEGORIES:,}. Leave it out with --ignore {name!r}."
+        )
+    return read_categories(cells.columns[place], known)
+
+
+def _groups(source: Source, cells: Cells, place: int) -> pd.Series:
+    groups = read_categories(cells.columns[place], learn_categories(cells.columns[place]))
+    if groups.isna().any():
+        problem = "is blank, but --group needs a group for every training row."
+        raise source.fault(cells, place, groups.isna().to_numpy(), problem)
+    return groups
+
+
+def _time_kind(source: Source, cells: Cells, place: int, kind: str) -> str:
+    if kind in ("number", "date"):
+        return kind
+    if kind in ("target", "group", "ignored"):
+        raise InputError(f"{source.names[place]!r} is given two uses: {kind} and time.")
+    # A counter is a fair clock. Anything else fails as a date, with its first cell named.
+    first = without_gaps(cells.columns[place]).drop_null()[:1].to_pylist()
+    return "number" if first and first[0].isdigit() else "date"
+
+
+def _refuse_unlabelled_totals(
+    source: Source, cells: Cells, X: pd.DataFrame, y: pd.Series | None
+) -> None:
+    """One row of sums would stretch the training range over rows that ought to be flagged."""
+    numbers = [X[name] for name in X.select_dtypes("number")] + ([] if y is None else [y])
+    sums = [
+        np.count_nonzero(np.nan_to_num(above := column.to_numpy()[:-1])) >= 5
+        and np.nanmin(above) >= 0
+        and np.isclose(column.iloc[-1], np.nansum(above), rtol=1e-4, atol=0)
+        for column in numbers
+    ]
+    if sum(sums) >= 2 or (y is not None and sums[-1]):
+        raise InputError(
+            f"{source.label}, row {cells.rows[-1]} holds the totals of the rows above. Remove it."
+        )

@@ -1,0 +1,157 @@
+"""Cells to numbers and dates, settling what 1.450 and 03/04/2021 mean in one file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from surefoot.files.dates import Dates
+from surefoot.files.numerals import Numerals
+from surefoot.files.schema import Schema
+from surefoot.files.source import Cells, Source, note
+
+_ORDERS = {"dmy": "day first", "mdy": "month first"}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What the user says of columns that do not show their own decimal mark or date order."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+
+
+def _proven_mark(cells: pa.Array) -> str | None:
+    numerals = Numerals.of(cells)
+    is_numbers = numerals.readable().sum() >= 0.9 * numerals.filled.sum()
+    return numerals.proven_mark() if is_numbers else None
+
+
+def _proven_order(cells: pa.Array) -> str | None:
+    return Dates.of(cells).proven_order()
+
+
+class ValueReader:
+    """Reads the columns of one source, each in one way from its first block to its last.
+
+    The evidence, strongest first: the column's own cells, the user's word, the other columns,
+    and a training file that was saved in the same way. With none, the cell is an error.
+    """
+
+    def __init__(self, source: Source, spelling: Spelling, training: Schema | None = None) -> None:
+        self.source = source
+        self.spelling = spelling
+        alike = training is not None and training.separator == source.separator
+        self.training = training if training is not None and alike else Schema()
+        self.marks: dict[int, str] = {}
+        self.orders: dict[int, str] = {}
+
+    def numbers(self, cells: Cells, place: int, advice: str = "") -> tuple[np.ndarray, str]:
+        """The values, with NaN for gaps, and their unit."""
+        numerals = Numerals.of(cells.columns[place])
+        mark = self.marks.get(place) or self._settle_mark(numerals, cells, place)
+        values = numerals.values(mark)
+        wrong = numerals.filled & ~np.isfinite(values)
+        if wrong.any():
+            problem = f"is not a number. Mend it or leave it blank. {advice}".strip()
+            if np.isinf(values[wrong.argmax()]):
+                problem = "is not a finite number. Mend it or leave it blank."
+            elif numerals.readable()[wrong.argmax()]:
+                problem = f"does not fit the rest of its column, whose decimal mark is {mark!r}."
+            raise self.source.fault(cells, place, wrong, problem)
+        unit = numerals.commonest_unit()
+        has_unit, bare = numerals.has_unit(unit), numerals.filled & numerals.has_unit("")
+        wrong = numerals.filled & ~has_unit
+        if unit and (unit == "%" or unit[-1].isalpha()):
+            # A bare 12 may be 12% or 1200%, and 12k is not 12. Zero is zero in any unit.
+            bare &= values != 0
+            if bare.sum() > has_unit.sum():
+                wrong = has_unit
+            else:
+                wrong &= values != 0
+        else:
+            wrong &= ~bare
+        if wrong.any():
+            problem = f"does not have the same unit as the rest of its column. {advice}".strip()
+            raise self.source.fault(cells, place, wrong, problem)
+        return values, unit
+
+    def dates(self, cells: Cells, place: int, advice: str = "") -> np.ndarray:
+        dates = Dates.of(cells.columns[place])
+        order = self.orders.get(place) or self._settle_order(dates, cells, place)
+        values = dates.values(order)
+        wrong = dates.filled & np.isnat(values)
+        if wrong.any():
+            problem = f"is not a date. Write it like 2024-01-31, or leave it blank. {advice}"
+            if dates.readable()[wrong.argmax()]:
+                problem = f"does not fit the rest of its column, which is {_ORDERS[order]}."
+            raise self.source.fault(cells, place, wrong, problem.strip())
+        return values
+
+    def _settle_mark(self, numerals: Numerals, cells: Cells, place: int) -> str:
+        mark = numerals.proven_mark()
+        if mark is None:
+            ambiguous = numerals.marked() & numerals.readable()
+            if not ambiguous.any():
+                return "."
+            mark = (
+                self._file_marks.get(place)
+                or self.spelling.decimal
+                or unanimous(self._file_marks)
+                or self.training.decimal
+                or ("." if self.source.separator == "," else None)
+            )
+            if mark is None:
+                problem = (
+                    "could have a decimal mark or a thousands mark, and nothing in the file shows "
+                    "which. Give --decimal point or --decimal comma."
+                )
+                raise self.source.fault(cells, place, ambiguous, problem)
+        self.marks[place] = mark
+        return mark
+
+    def _settle_order(self, dates: Dates, cells: Cells, place: int) -> str:
+        order = dates.proven_order()
+        if order is None:
+            if not dates.ambiguous().any():
+                return "dmy"
+            order = self._file_orders.get(place) or self.spelling.date_order
+            if order is None:
+                order = unanimous(self._file_orders) or self.training.date_order
+                if order is None:
+                    problem = (
+                        "could be day first or month first, and nothing in the file shows which. "
+                        "Give --date-order dmy or --date-order mdy."
+                    )
+                    raise self.source.fault(cells, place, dates.ambiguous(), problem)
+                note(
+                    self.source.notes,
+                    f"{self.source.label}: read {self.source.names[place]!r} as {_ORDERS[order]}, "
+                    "like the other dates. --date-order changes that.",
+                )
+        self.orders[place] = order
+        return order
+
+    @cached_property
+    def _file_marks(self) -> dict[int, str]:
+        return self._survey(_proven_mark)
+
+    @cached_property
+    def _file_orders(self) -> dict[int, str]:
+        return self._survey(_proven_order)
+
+    def _survey(self, proven: Callable[[pa.Array], str | None]) -> dict[int, str]:
+        """What each column shows anywhere in the file, as the telling cell may be its last."""
+        found: dict[int, str] = {}
+        for block in self.source.blocks():
+            for place, column in enumerate(block.columns):
+                if place not in found and (answer := proven(column)):
+                    found[place] = answer
+        return found
+
+
+def unanimous(answers: dict[int, str]) -> str | None:
+    distinct = set(answers.values())
+    return distinct.pop() if len(distinct) == 1 else None
