@@ -121,6 +121,12 @@ def test_one_column_of_decimal_commas(read):
     assert read.training("x\n1,5\n2,25\n3,5\n").X["x"].tolist() == [1.5, 2.25, 3.5]
 
 
+@pytest.mark.parametrize("money", ["£{}", "{} €"])
+def test_currency_signs_saved_by_windows(read, money):
+    content = read.table([money.format(5), money.format(7)]).encode("cp1252")
+    assert read.training(content).X["x"].tolist() == [5, 7]
+
+
 def test_the_first_accent_may_come_late(read):
     content = "town,x\n" + "Bern,1\n" * 40_000 + "Zürich,2\nGenève,3\n"
     assert read.training(content.encode("cp1252")).X["town"].tolist()[-2:] == ["Zürich", "Genève"]

@@ -31,6 +31,7 @@ _SPELLINGS = (
     rf"{_DAY}\.?[-/ ]?(?P<month>{_NAME})[.,]?[-/ ]?{_YEAR}",
     rf"(?P<month>{_NAME})\.?[-/ ]{_DAY},?[-/ ]{_YEAR}",
     rf"(?P<month>{_NAME})\.?[-/ ](?P<year>\d{{4}})",
+    rf"(?P<year>\d{{4}})[-/ ](?P<month>{_NAME})",
     r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
 )
 

@@ -25,7 +25,8 @@ _NO_ROW = re.compile(r"[\s,;|\x1a]*|```\w*\s*")
 
 
 def open_delimited(path: Path, label: str, wanted: Sequence[str], scratch: Path) -> Source:
-    path = _as_utf8(path, label, scratch)
+    notes: list[str] = []
+    path = _as_utf8(path, label, scratch, notes)
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         lines = list(islice(file, 5 * HEAD_ROWS))
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
@@ -36,7 +37,6 @@ def open_delimited(path: Path, label: str, wanted: Sequence[str], scratch: Path)
         head, line_ends = _split(lines, separator)
     except csv.Error as error:
         raise InputError(f"{label} cannot be read as CSV: {error}. Is a quote unclosed?") from None
-    notes: list[str] = []
     top = find_header(head, wanted, label, notes)
     header = _fit_header(head[top], head[top + 1 :])
 
@@ -49,18 +49,19 @@ def open_delimited(path: Path, label: str, wanted: Sequence[str], scratch: Path)
     return Source(label, header, blocks, separator=separator, notes=notes)
 
 
-def _as_utf8(path: Path, label: str, scratch: Path) -> Path:
+def _as_utf8(path: Path, label: str, scratch: Path, notes: list[str]) -> Path:
     with path.open("rb") as file:
         start = file.read(65_536)
         file.seek(0)
         # ASCII says nothing about the encoding, and the first accent may come late.
         pieces = iter(lambda: file.read(65_536), b"")
         sample = next((piece + file.read(65_536) for piece in pieces if not piece.isascii()), start)
-    encoding = chardet.detect(sample)["encoding"]
+    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
     if encoding is None:
         raise InputError(f"{label} is not a CSV, Excel or Parquet file.")
     if encoding.lower() in ("ascii", "utf-8", "utf-8-sig"):
         return path
+    notes.append(f"{label}: read as {encoding}. If its letters look wrong, save it as UTF-8.")
     recoded = scratch / "recoded"
     with (
         path.open(encoding=encoding, newline="") as original,

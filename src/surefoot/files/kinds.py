@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surefoot.files.dates import Dates
-from surefoot.files.numerals import Numerals, is_numeric
+from surefoot.files.numerals import Numerals, is_numeric, is_word
 from surefoot.files.text import as_text, fold, matches, tidy, without_gaps
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*)|.*[a-z]I[dD]")
@@ -53,7 +53,7 @@ def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
 
 def _is_numbers(numerals: Numerals, counts: np.ndarray) -> bool:
     readable, unit = numerals.readable(), numerals.commonest_unit()
-    if not unit[-1:].isalpha():
+    if not is_word(unit):
         return _mostly(readable, counts)
     if _mostly(readable & numerals.has_unit(""), counts):
         return True

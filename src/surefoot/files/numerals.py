@@ -11,9 +11,9 @@ from surefoot.files.text import MIXED, mask, matches, without_gaps
 
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
 _PARTS = (
-    r"^(?P<sign>[-+(]?) ?(?P<before>(?:[A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|CHF|JPY) )?) ?"
+    r"^(?P<sign>[-+(]?) ?(?P<before>(?:[A-Z]{0,2}\p{Sc}|[^[:ascii:]]|(?:USD|EUR|GBP|CHF|JPY) )?) ?"
     rf"(?P<late_sign>[-(]?)(?P<digits>[.,]?\d(?:[\d.,{_GROUPING}]*\d)?\.?(?:[eE][-+]?\d+)?)"
-    r" ?(?P<after>(?:[%\p{Sc}]|[\pL°][\pL°/]*[23]?)?)(?P<close>\)?)$"
+    r" ?(?P<after>(?:[%\p{Sc}]|[\pL°/]*(?:m|ft|in|yd)[23]|[\pL°][\pL°/]*)?)(?P<close>\)?)$"
 )
 
 
@@ -25,6 +25,11 @@ def _grammar(decimal: str, thousands: str) -> str:
 
 
 _GRAMMAR = {".": _grammar(".", "," + _GROUPING), ",": _grammar(",", "." + _GROUPING)}
+
+
+def is_word(unit: str) -> bool:
+    """True of kg and m2, but not of $, US$ or %."""
+    return unit[-1:].isalnum()
 
 
 def is_numeric(kind: pa.DataType) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from surefoot.files.dates import Dates
-from surefoot.files.numerals import Numerals
+from surefoot.files.numerals import Numerals, is_word
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
 
@@ -64,7 +64,7 @@ class ValueReader:
         unit = numerals.commonest_unit()
         has_unit, bare = numerals.has_unit(unit), numerals.filled & numerals.has_unit("")
         wrong = numerals.filled & ~has_unit
-        if unit and (unit == "%" or unit[-1].isalpha()):
+        if unit == "%" or is_word(unit):
             # A bare 12 may be 12% or 1200%, and 12k is not 12. Zero is zero in any unit.
             bare &= values != 0
             if bare.sum() > has_unit.sum():
