@@ -6,66 +6,48 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled
-from surefoot.engine.growth import bootstrap_counts, grow_tree
+from surefoot.engine.growth import LEAF, bootstrap_counts, grow_tree
 from surefoot.engine.ranks import Ranks
 from surefoot.engine.threads import map_threads
-from surefoot.engine.trees import OneTree, Trees, drop_rows
+from surefoot.engine.trees import OneTree, Trees
 
 
 @dataclass
 class Forest:
     """Trees, and the training rows in each leaf.
 
-    A node's rows are `leaf_rows[t, a : b]`, ascending, where `a` and `b` are `row_ends` at the
-    node before it (0 at a root) and at the node itself. A split has none.
+    Leaf `l` of tree `t` holds `leaf_rows[t, a:b]`, ascending, where `a` and `b` are the entries
+    of `row_bounds` at `bound_starts[t] + l` and just after it.
     """
 
     trees: Trees
     leaf_rows: Ints  # (n_trees, n)
-    row_ends: Ints
+    row_bounds: Ints
+    bound_starts: Ints
     drawn: Ints  # (n_trees, n / 8): one bit for each row that a tree was grown on
     gains: Floats  # the drop in squared error from each column's splits
 
 
 @compiled
-def _sample(
-    counts: Ints, sample_weight: Floats, weight: Floats, left_out: Ints, drawn: Ints
-) -> int:
-    n_left_out = 0
-    for i in range(len(counts)):
-        weight[i] = counts[i] * sample_weight[i]
-        drawn[i >> 3] |= (counts[i] > 0) << (i & 7)
-        left_out[n_left_out] = i
-        n_left_out += counts[i] == 0
-    return n_left_out
-
-
-@compiled
-def _fill_leaves(
-    node_of: Ints, y: Floats, sample_weight: Floats, value: Floats, leaf_rows: Ints
-) -> Ints:
-    """Sort the rows by leaf, and set each leaf's value to the mean of all its rows."""
-    ends, sums = np.zeros(len(value), np.uint32), np.zeros((len(value), 2))
-    for i in range(len(node_of)):
-        ends[node_of[i]] += 1
-        sums[node_of[i], 0] += sample_weight[i] * y[i]
-        sums[node_of[i], 1] += sample_weight[i]
-    n_before = 0
-    for node in range(len(value)):
-        if ends[node]:
-            value[node] = sums[node, 0] / sums[node, 1]
-        ends[node], n_before = n_before, n_before + ends[node]
-    for i in range(len(node_of)):
-        leaf_rows[ends[node_of[i]]] = i
-        ends[node_of[i]] += 1
-    return ends
+def _set_means(
+    kind: Ints, child: Ints, ends: Ints, rows: Ints, y: Floats, weight: Floats, value: Floats
+) -> None:
+    """Set each leaf's value to the mean of all its rows, drawn or not."""
+    sums, leaf = np.zeros((len(ends), 2)), np.uint64(0)
+    for k in range(len(rows)):
+        w = weight[rows[k]] if len(weight) else 1.0
+        sums[leaf, 0] += w * y[rows[k]]
+        sums[leaf, 1] += w
+        leaf += np.uint64(k + 1 == ends[leaf])
+    for node in range(len(kind)):
+        if kind[node] == LEAF:
+            value[node] = sums[child[node], 0] / sums[child[node], 1]
 
 
 def grow_forest(
-    rows: Floats,
     ranks: Ranks,
     y: Floats,
-    sample_weight: Floats,
+    sample_weight: Floats | None,
     *,
     n_trees: int,
     max_features: int,
@@ -77,23 +59,26 @@ def grow_forest(
     n_jobs: int | None,
 ) -> Forest:
     """Grow the trees, each from its own seed. Sample weights must be positive."""
-    n, p = rows.shape
+    p, n = ranks.ranks.shape
     leaf_rows = np.empty((n_trees, n), np.uint16 if n <= 65536 else np.uint32)
     drawn, gains = np.zeros((n_trees, (n + 7) // 8), np.uint8), np.zeros((n_trees, p))
     states = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
+    given = np.empty(0) if sample_weight is None else sample_weight
 
     def grow(t: int) -> tuple[OneTree, Ints]:
         state = states[t : t + 1].copy()
         counts = bootstrap_counts(n, state) if bootstrap else np.ones(n, np.uint8)
-        weight, left_out, node_of = np.empty(n), np.empty(n, np.uint32), np.empty(n, np.uint32)
-        n_left_out = _sample(counts, sample_weight, weight, left_out, drawn[t])
-        tree = grow_tree(
+        drawn[t] = np.packbits(counts, bitorder="little")
+        weight = counts.astype(np.float64) if sample_weight is None else counts * sample_weight
+        rows = np.empty(n, np.uint32)
+        kind, column, value, child, subsets, ends = grow_tree(
             ranks.ranks, ranks.lowest, ranks.highest, ranks.starts, ranks.n_levels, y, weight,
-            max_features, min_leaf, max_depth, n_buckets, state, gains[t], node_of,
+            max_features, min_leaf, max_depth, n_buckets, state, gains[t], rows,
         )  # fmt: skip
-        drop_rows(*tree, ranks.n_levels, rows, left_out[:n_left_out], node_of)
-        return tree, _fill_leaves(node_of, y, sample_weight, tree[2], leaf_rows[t])
+        _set_means(kind, child, ends, rows, y, given, value)
+        leaf_rows[t] = rows
+        return (kind, column, value, child, subsets.copy()), np.append(np.uint32(0), ends)
 
-    trees, ends = zip(*map_threads(grow, range(n_trees), n_jobs), strict=True)
-    joined = Trees.join(trees, ranks.n_levels)
-    return Forest(joined, leaf_rows, np.concatenate(ends), drawn, gains.sum(axis=0))
+    trees, bounds = zip(*map_threads(grow, range(n_trees), n_jobs), strict=True)
+    joined, starts = Trees.join(trees, ranks.n_levels), np.cumsum([0, *map(len, bounds)])
+    return Forest(joined, leaf_rows, np.concatenate(bounds), starts, drawn, gains.sum(axis=0))

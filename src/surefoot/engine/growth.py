@@ -32,17 +32,20 @@ def bootstrap_counts(n_rows: int, state: Ints) -> Ints:
 
 
 @vectorised
-def _centre(y: Floats, weight: Floats, pull: Floats) -> tuple[float, float, float]:
-    """Fill `pull`; give the total weight, the mean and the squared error."""
-    total = offset = squares = 0.0
+def _centre(y: Floats, weight: Floats, pull: Floats) -> tuple[float, float]:
+    """Fill `pull`; give the total weight and the squared error."""
+    first = 0
+    while weight[first] == 0:
+        first += 1
+    origin, total, offset, squares = y[first], 0.0, 0.0, 0.0
     for k in range(len(y)):
         total += weight[k]
-        offset += weight[k] * (y[k] - y[0])  # exactly zero in a pure node
-    mean = y[0] + offset / total
+        offset += weight[k] * (y[k] - origin)  # exactly zero in a pure node
+    mean = origin + offset / total
     for k in range(len(y)):
         pull[k] = weight[k] * (y[k] - mean)
         squares += pull[k] * (y[k] - mean)
-    return total, mean, squares
+    return total, squares
 
 
 @compiled
@@ -58,7 +61,7 @@ def _gather(ranks: Ints, j: int, rows: Ints, gathered: Ints) -> tuple[int, int, 
     return int(np.int64(low)), int(np.int64(above)) - 1, top == GAP
 
 
-@compiled
+@vectorised
 def _sides(
     ranks: Ints, weight: Floats, cut: int, gaps_left: bool, right: Ints
 ) -> tuple[int, int, float]:
@@ -89,50 +92,49 @@ def grow_tree(
     n_buckets: int,
     state: Ints,
     gains: Floats,
-    node_of: Ints,
-) -> tuple[Ints, Ints, Floats, Ints, Ints]:
-    """Grow a tree on the rows of positive weight, and give the arrays of `Trees` for it.
+    leaf_rows: Ints,
+) -> tuple[Ints, Ints, Floats, Ints, Ints, Ints]:
+    """Grow a tree; give the arrays of `Trees`, without leaf values, and where each leaf ends.
 
-    Adds each split's gain to `gains`, by column, and writes each grown row's leaf to `node_of`.
+    Adds each split's gain to `gains`, by column, and lists the rows leaf by leaf in `leaf_rows`.
     """
     n_columns, n_rows = ranks.shape
     # A node's rows lie side by side, and move between two copies as they go down a level.
-    rows = np.empty(2 * n_rows + 1, np.uint32)
-    ys, weights = np.empty(2 * n_rows + 1), np.empty(2 * n_rows + 1)
-    n_grown = 0
+    rows, ys, weights = np.empty(2 * n_rows, np.uint32), np.empty(2 * n_rows), np.empty(2 * n_rows)
     for i in range(n_rows):
-        rows[n_grown], ys[n_grown], weights[n_grown] = i, y[i], weight[i]
-        n_grown += weight[i] > 0
+        rows[i], ys[i], weights[i] = i, y[i], weight[i]
 
-    most_nodes = 2 * (n_grown // min_leaf) + 1
+    most_nodes = 2 * (n_rows // min_leaf) + 1
     kind, column = np.zeros(most_nodes, np.uint8), np.zeros(most_nodes, np.uint16)
     value, child = np.zeros(most_nodes), np.zeros(most_nodes, np.uint32)
-    most_levels = 0
+    leaf_ends, most_levels = np.empty(most_nodes // 2 + 1, np.uint32), 0
     columns = np.empty(n_columns, np.int64)
     for j in range(n_columns):
         columns[j], most_levels = j, max(most_levels, n_levels[j])
     subsets = np.zeros((most_nodes // 2) * ((most_levels + 8) // 8), np.uint8)
 
-    pull, right = np.empty(n_grown), np.empty(n_grown, np.uint8)
-    tried, chosen = np.empty(n_grown, np.uint16), np.empty(n_grown, np.uint16)
+    pull, right = np.empty(n_rows), np.empty(n_rows, np.uint8)
+    tried, chosen = np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16)
     sums, filled = np.zeros(4 * n_buckets + 4), np.zeros(n_buckets // 64 + 1, np.uint64)
     level_sums = np.zeros((most_levels + 1, 4))
     present, goes_right = np.empty(MOST_LEVELS + 2, np.int64), np.empty(MOST_LEVELS + 1, np.uint8)
     pending = np.zeros((most_nodes // 2 + 2, 4), np.int64)  # node, start, size, depth
-    pending[0, 2] = n_grown
-    n_pending, n_nodes, n_bytes = 1, 1, 0
+    pending[0, 2] = n_rows
+    n_pending, n_nodes, n_leaves, n_bytes = 1, 1, 0, 0
 
     while n_pending:
         n_pending -= 1
         node, start = pending[n_pending, 0], pending[n_pending, 1]
         size, depth = pending[n_pending, 2], pending[n_pending, 3]
-        here = start + n_grown * (depth & 1)
+        here = start + n_rows * (depth & 1)
         node_rows, node_weights = rows[here : here + size], weights[here : here + size]
-        total, mean, squares = _centre(ys[here : here + size], node_weights, pull)
+        total = squares = 0.0
+        if size >= 2 * min_leaf and depth < max_depth:
+            total, squares = _centre(ys[here : here + size], node_weights, pull)
 
         best, best_column, cut, gaps_left, has_gaps = 1e-12 * squares, -1, 0, False, False
         n_tried = 0
-        for i in range(n_columns if size >= 2 * min_leaf and depth < max_depth else 0):
+        for i in range(n_columns):
             if n_tried == max_features or squares <= 0:
                 break
             pick = i + draw(state, n_columns - i)
@@ -149,17 +151,20 @@ def grow_tree(
                     level_sums, present, goes_right,
                 )  # fmt: skip
             else:
+                # Cuts among undrawn rows gain the same, and neither end should be favoured.
+                margin = BETTER if state[0] & U(2) else 1 / BETTER
                 gain, at, left = best_cut(
-                    tried, pull, node_weights, size, low, high, gaps, total, min_leaf, sums, filled
-                )
+                    tried, pull, node_weights, size, low, high, gaps, total, min_leaf, margin,
+                    sums, filled,
+                )  # fmt: skip
             if gain > best * BETTER:
                 best, best_column, cut, gaps_left, has_gaps = gain, j, at, left, gaps
                 tried, chosen = chosen, tried
 
         if best_column < 0:
-            value[node] = mean
+            child[node], leaf_ends[n_leaves], n_leaves = n_leaves, start + size, n_leaves + 1
             for k in range(size):
-                node_of[node_rows[k]] = node
+                leaf_rows[U(start + k)] = node_rows[k]
             continue
 
         if n_levels[best_column]:
@@ -183,7 +188,7 @@ def grow_tree(
         n_left = size
         for k in range(size):
             n_left -= right[k]
-        to_left = U(start + n_grown * (1 - (depth & 1)))
+        to_left = U(start + n_rows * (1 - (depth & 1)))
         to_right = to_left + U(n_left)
         for k in range(size):
             to = to_right if right[k] else to_left
@@ -199,4 +204,7 @@ def grow_tree(
             pending[n_pending, 3] = depth + 1
             n_pending += 1
         n_nodes += 2
-    return kind[:n_nodes], column[:n_nodes], value[:n_nodes], child[:n_nodes], subsets[:n_bytes]
+    return (
+        kind[:n_nodes], column[:n_nodes], value[:n_nodes], child[:n_nodes], subsets[:n_bytes],
+        leaf_ends[:n_leaves],
+    )  # fmt: skip

@@ -15,14 +15,13 @@ U = np.uint64
 
 @compiled
 def _spans(
-    leaves: Ints, node_starts: Ints, row_ends: Ints, own_rows: Ints, drawn: Ints, spans: Ints
+    leaves: Ints, bound_starts: Ints, row_bounds: Ints, own_rows: Ints, drawn: Ints, spans: Ints
 ) -> None:
     """Each row's stretch of `leaf_rows` in each tree; empty where the tree drew the row itself."""
     for t in range(leaves.shape[0]):
         for i in range(leaves.shape[1]):
-            node, own = leaves[t, i], own_rows[i]
-            stop = row_ends[node]
-            start = row_ends[node - 1] if node > node_starts[t] else 0
+            at, own = U(bound_starts[t] + leaves[t, i]), own_rows[i]
+            start, stop = row_bounds[at], row_bounds[at + U(1)]
             in_bag = own >= 0 and (drawn[t, own >> 3] >> (own & 7)) & 1
             spans[i, t, 0], spans[i, t, 1] = (stop if in_bag else start), stop
 
@@ -116,7 +115,7 @@ def leaf_weights(
     own_rows = np.full(leaves.shape[1], -1) if own_rows is None else own_rows
     sample_weight = np.empty(0) if sample_weight is None else sample_weight
     spans = np.empty((leaves.shape[1], n_trees, 2), np.uint32)
-    _spans(leaves, forest.trees.node_starts, forest.row_ends, own_rows, forest.drawn, spans)
+    _spans(leaves, forest.bound_starts, forest.row_bounds, own_rows, forest.drawn, spans)
     pooled, room, done = np.zeros(n_train), max(MOST_ENTRIES, n_train), 0
     while done < len(spans):
         starts = np.zeros(len(spans) - done + 1, np.int64)
@@ -132,8 +131,7 @@ def leaf_weights(
 def training_leaves(forest: Forest) -> Ints:
     """The leaf of each training row in each tree, `(n_trees, n)`, read back from the leaves."""
     leaves = np.empty(forest.leaf_rows.shape, np.uint32)
-    starts = forest.trees.node_starts
     for t, rows in enumerate(forest.leaf_rows):
-        sizes = np.diff(forest.row_ends[starts[t] : starts[t + 1]].astype(np.int64), prepend=0)
-        leaves[t, rows] = np.repeat(np.arange(starts[t], starts[t + 1], dtype=np.uint32), sizes)
+        sizes = np.diff(forest.row_bounds[forest.bound_starts[t] : forest.bound_starts[t + 1]])
+        leaves[t, rows] = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
     return leaves

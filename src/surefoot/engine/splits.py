@@ -2,6 +2,7 @@
 
 A node's responses arrive centred and weighted, as `pull = w (y - mean)`. A split that sends
 weight `a` and pull `s` to the left lowers the squared error by `s^2 W / (a (W - a))`.
+Rows that the bootstrap left out have weight 0. They count only towards the size of a leaf.
 """
 
 import numpy as np
@@ -27,6 +28,7 @@ def best_cut(
     has_gaps: bool,
     total: float,
     min_leaf: int,
+    margin: float,
     sums: Floats,
     filled: Ints,
 ) -> tuple[float, int, bool]:
@@ -34,7 +36,8 @@ def best_cut(
 
     Ranks from `low` to `high` are pooled into the buckets of `sums`, so that the resolution
     follows the node down the tree. `filled` has a bit for each bucket in use, which makes a
-    small node cheap. Both are zero on entry and on return.
+    small node cheap. Both are zero on entry and on return. A cut wins if its gain is above
+    `margin` times the best so far, so `margin` says whether the first or last of equals wins.
     """
     n_buckets = len(sums) // 4 - 1
     shift = 0
@@ -53,7 +56,7 @@ def best_cut(
 
     best, best_bucket, gaps_left = 0.0, U(0), False
     left_pull = left_weight = left_rows = 0.0
-    fewest, most = float(min_leaf), float(size - min_leaf)
+    fewest, most, almost_all = float(min_leaf), float(size - min_leaf), total / BETTER
     for word_at in range((((high - low) >> shift) >> 6) + 1):
         word = filled[word_at]
         filled[word_at] = 0
@@ -66,14 +69,20 @@ def best_cut(
             left_rows += sums[at + U(2)]
             sums[at] = sums[at + U(1)] = sums[at + U(2)] = 0.0
             gain = left_pull * left_pull / (left_weight * (total - left_weight))
-            wins = (gain > best * BETTER) & (left_rows >= fewest) & (left_rows <= most)
+            allowed = (left_rows >= fewest) & (left_rows <= most) & (left_weight < almost_all)
+            gain = gain if allowed else 0.0
+            wins = gain > best * margin
             best = gain if wins else best
             best_bucket = bucket if wins else best_bucket
             if has_gaps:
                 gaps_left &= not wins
                 both = left_weight + gap_weight
                 gain = (left_pull + gap_pull) ** 2 / (both * (total - both))
-                if gain > best * BETTER and fewest <= left_rows + gap_rows <= most:
+                if (
+                    gain > best * margin
+                    and fewest <= left_rows + gap_rows <= most
+                    and both < almost_all
+                ):
                     best, best_bucket, gaps_left = gain, bucket, True
     return best * total, min(low + ((int(best_bucket) + 1) << shift) - 1, high), gaps_left
 
@@ -94,8 +103,8 @@ def best_subset(
 ) -> float:
     """The gain of the best division of categories; if it wins, `goes_right` is set by level.
 
-    The best division is a cut among the levels ordered by their mean (Fisher 1958). Levels that
-    the node lacks follow the heavier side.
+    The best division is a cut among the levels ordered by their mean (Fisher 1958). Levels without
+    weight in the node follow the heavier side.
     """
     n_present = 0
     for k in range(size):
@@ -105,9 +114,12 @@ def best_subset(
         sums[level, 0] += pull[k]
         sums[level, 1] += weight[k]
         sums[level, 2] += 1.0
-    between = 0.0
-    for i in range(n_present):
-        level = U(present[i])
+    between, n_ordered, undrawn_rows = 0.0, 0, 0.0
+    for k in range(n_present):
+        level, i = U(present[k]), n_ordered
+        if sums[level, 1] == 0:
+            undrawn_rows, sums[level, 2] = undrawn_rows + sums[level, 2], 0.0
+            continue
         # Rounded, so that equal means keep their order in any unit of the response.
         mean = np.float32(sums[level, 0] / sums[level, 1])
         sums[level, 3] = mean
@@ -115,7 +127,8 @@ def best_subset(
         while i > 0 and sums[present[i - 1], 3] > mean:
             present[i] = present[i - 1]
             i -= 1
-        present[i] = level
+        present[i], n_ordered = level, n_ordered + 1
+    n_present = n_ordered
 
     best, n_left, best_weight = 0.0, 0, 0.0
     left_pull = left_weight = left_rows = 0.0
@@ -124,19 +137,22 @@ def best_subset(
         left_weight += sums[present[i], 1]
         left_rows += sums[present[i], 2]
         gain = left_pull * left_pull * total / (left_weight * (total - left_weight))
-        if gain > best * BETTER and min_leaf <= left_rows <= size - min_leaf:
+        n_rows = left_rows + undrawn_rows * (2 * left_weight >= total)
+        allowed = min_leaf <= n_rows <= size - min_leaf and left_weight * BETTER < total
+        if allowed and gain > best * BETTER:
             best, n_left, best_weight = gain, i + 1, left_weight
 
     if n_present > FREE_LEVELS:
         # Ordering L levels of pure noise gains about (2 / pi) L times its variance. Without
         # this charge a column of names would win every split.
-        squares = heaviness = 0.0
+        squares = heaviness = n_drawn = 0.0
         for k in range(size):
-            squares += pull[k] * pull[k] / weight[k]
-            heaviness += weight[k] * weight[k]
-        spare = size - n_present
-        noise = (squares - between) / spare if spare >= n_present else squares / size
-        best -= 2 / np.pi * (n_present - FREE_LEVELS) * noise * heaviness * size / total**2
+            if weight[k] > 0:
+                squares += pull[k] * pull[k] / weight[k]
+                heaviness, n_drawn = heaviness + weight[k] * weight[k], n_drawn + 1
+        spare = n_drawn - n_present
+        noise = (squares - between) / spare if spare >= n_present else squares / n_drawn
+        best -= 2 / np.pi * (n_present - FREE_LEVELS) * noise * heaviness * n_drawn / total**2
 
     if best > to_beat * BETTER:
         for other in range(n_levels + 1):

@@ -10,52 +10,12 @@ from surefoot.engine.compiler import compiled
 from surefoot.engine.growth import GAPS_RIGHT, LEAF, SUBSET
 
 OneTree = tuple[Ints, Ints, Floats, Ints, Ints]
+BATCH = 256
 U = np.uint64
 
 
 @compiled
-def drop_rows(
-    kind: Ints,
-    column: Ints,
-    value: Floats,
-    child: Ints,
-    subsets: Ints,
-    n_levels: Ints,
-    rows: Floats,
-    which: Ints,
-    node_of: Ints,
-) -> None:
-    """Write the leaf of one tree that each of `rows[which]` reaches.
-
-    A batch of rows descends a level at a time. The steps of different rows are independent, so
-    the processor overlaps them, and there is no branch on the side taken.
-    """
-    active, nodes = np.empty(256, np.uint32), np.empty(256, np.uint32)
-    for start in range(0, len(which), 256):
-        n_active = min(256, len(which) - start)
-        for k in range(n_active):
-            active[k], nodes[k] = which[start + k], 0
-            node_of[active[k]] = 0
-        while n_active and kind[0] != LEAF:
-            n_kept = U(0)
-            for k in range(n_active):
-                i, node = active[k], nodes[k]
-                x = rows[i, column[node]]
-                if kind[node] == SUBSET:
-                    other = n_levels[column[node]]
-                    level = int(x) if 0 <= x < other else other
-                    right = (subsets[int(value[node]) + (level >> 3)] >> (level & 7)) & 1 == 1
-                else:
-                    right = (x > value[node]) | ((x != x) & (kind[node] == GAPS_RIGHT))
-                node = np.uint32(child[node] + np.uint32(right))
-                node_of[i] = node
-                active[n_kept], nodes[n_kept] = i, node
-                n_kept += U(kind[node] != LEAF)
-            n_active = int(np.int64(n_kept))
-
-
-@compiled
-def _drop_all(
+def _drop(
     kind: Ints,
     column: Ints,
     value: Floats,
@@ -65,34 +25,57 @@ def _drop_all(
     subset_starts: Ints,
     n_levels: Ints,
     rows: Floats,
-    every_row: Ints,
-    nodes: Ints,
+    leaves: Ints,
+    totals: Floats,
 ) -> None:
-    for t in range(len(nodes)):
-        a, b = node_starts[t], node_starts[t + 1]
-        bits = subsets[subset_starts[t] : subset_starts[t + 1]]
-        drop_rows(
-            kind[a:b],
-            column[a:b],
-            value[a:b],
-            child[a:b],
-            bits,
-            n_levels,
-            rows,
-            every_row,
-            nodes[t],
-        )
-        for i in range(len(rows)):
-            nodes[t, i] += a
+    """Drop rows down each tree: write their leaves, if there is room, and sum their values.
+
+    A batch of rows descends a level at a time. The steps of different rows are independent, so
+    the processor overlaps them, and there is no branch on the side taken.
+    """
+    active, nodes = np.empty(BATCH, np.uint32), np.empty(BATCH, np.uint32)
+    reached, cells = np.empty(BATCH, np.uint32), rows.ravel()
+    n_columns, has_subsets = U(rows.shape[1]), len(subsets) > 0
+    for t in range(len(node_starts) - 1):
+        root = np.uint32(node_starts[t])
+        for start in range(0, len(rows), BATCH):
+            size = min(BATCH, len(rows) - start)
+            for k in range(size):
+                active[k], nodes[k], reached[k] = k, root, root
+            n_active = 0 if kind[root] == LEAF else size
+            while n_active:
+                for a in range(n_active):
+                    node = nodes[a]
+                    x = cells[(U(start) + active[a]) * n_columns + column[node]]
+                    right = np.uint32(x > value[node])
+                    if has_subsets and kind[node] == SUBSET:
+                        other = n_levels[column[node]]
+                        level = int(x) if 0 <= x < other else other
+                        bits = subsets[U(subset_starts[t] + int(value[node]) + (level >> 3))]
+                        right = np.uint32((bits >> (level & 7)) & 1)
+                    elif x != x:
+                        right = np.uint32(kind[node] == GAPS_RIGHT)
+                    nodes[a] = root + child[node] + right
+                n_kept = U(0)
+                for a in range(n_active):
+                    i, node = active[a], nodes[a]
+                    reached[i], active[n_kept], nodes[n_kept] = node, i, node
+                    n_kept += U(kind[node] != LEAF)
+                n_active = int(np.int64(n_kept))
+            for k in range(size if len(totals) else 0):
+                totals[start + k] += value[reached[k]]
+            for k in range(size if len(leaves) else 0):
+                leaves[t, start + k] = child[reached[k]]
 
 
 @dataclass
 class Trees:
     """Trees end to end. Tree `t` has the nodes from `node_starts[t]`, its root first.
 
-    `child` is a split's left child, counted from the root; the right child follows it. `value` is
-    a leaf's mean, the highest number that goes left, or for a split of categories the place in the
-    tree's `subsets` of one bit per level, set for those that go right.
+    `child` is a split's left child, counted from the root; the right child follows it. For a
+    leaf it is the leaf's number, from left to right. `value` is a leaf's prediction, the highest
+    number that goes left, or for a split of categories the place in the tree's `subsets` of one
+    bit per level, set for those that go right.
     """
 
     kind: Ints
@@ -114,16 +97,20 @@ class Trees:
     def __len__(self) -> int:
         return len(self.node_starts) - 1
 
-    def leaves(self, rows: Floats) -> Ints:
-        """The node at which each row ends in each tree, `(n_trees, n)`."""
-        nodes = np.empty((len(self), len(rows)), np.uint32)
-        _drop_all(
+    def _drop(self, rows: Floats, leaves: Ints, totals: Floats) -> None:
+        _drop(
             self.kind, self.column, self.value, self.child, self.subsets, self.node_starts,
-            self.subset_starts, self.n_levels, np.ascontiguousarray(rows),
-            np.arange(len(rows), dtype=np.uint32), nodes,
+            self.subset_starts, self.n_levels, np.ascontiguousarray(rows), leaves, totals,
         )  # fmt: skip
-        return nodes
+
+    def leaves(self, rows: Floats) -> Ints:
+        """The number of the leaf that each row reaches in each tree, `(n_trees, n)`."""
+        leaves = np.empty((len(self), len(rows)), np.uint32)
+        self._drop(rows, leaves, np.empty(0))
+        return leaves
 
     def total(self, rows: Floats) -> Floats:
         """The sum over the trees of each row's leaf value."""
-        return np.asarray(self.value[self.leaves(rows)].sum(axis=0))
+        totals = np.zeros(len(rows))
+        self._drop(rows, np.empty((0, 0), np.uint32), totals)
+        return totals

@@ -20,7 +20,7 @@ from surefoot.regressors.smoother import stack
 from surefoot.scores import covered
 
 N_BUCKETS = 256  # cuts tried in a node, spread over the ranks that the node itself holds
-LEAF_SIZES = (5, 8, 12, 20, 32, 50)
+LEAF_SIZES = (5, 10, 20, 40, 80)
 CHECKED_ROWS = 4000
 
 
@@ -35,8 +35,8 @@ class ForestRegressor(LeafSmoother):
     n_estimators : int
         The number of trees.
     min_samples_leaf : int, float or "auto"
-        The fewest drawn rows in a leaf. Small leaves give intervals that are too short when noise
-        dominates, so "auto" starts at 5 and grows until the out-of-bag intervals cover.
+        The fewest training rows in a leaf, drawn or not. Small leaves give intervals that are too
+        short when noise dominates, so "auto" starts at 5 and grows until the out-of-bag intervals cover.
     max_features : int, float, "sqrt", "log2" or None
         How many predictors are drawn as candidates at each split. None gives bagging.
     max_depth : int or None

@@ -68,10 +68,9 @@ class LeafSmoother(Smoother):
         depth = len(rows) if self.max_depth is None else whole_number(self.max_depth, "max_depth")
         return partial(
             grow_forest,
-            rows,
             rank_columns(rows, self.columns_.n_categories, n_jobs),
             self.y_,
-            np.ones(len(rows)) if self.sample_weight_ is None else self.sample_weight_,
+            self.sample_weight_,
             max_features=_candidates(self.max_features, rows.shape[1]),
             max_depth=depth,
             seed=seed_from(self.random_state),
@@ -88,8 +87,7 @@ class LeafSmoother(Smoother):
     def apply(self, X: Table) -> Ints:
         """The leaf that each row reaches in each tree, `(n, n_trees)`."""
         rows = self._encode(X)
-        trees = self.forest_.trees
-        return np.asarray(trees.leaves(rows).T - trees.node_starts[:-1])
+        return self.forest_.trees.leaves(rows).T.astype(np.int64)
 
     def _block_rows(self) -> int:
         # A large tree is fetched from memory once for each block, so blocks grow with it.
