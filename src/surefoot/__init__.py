@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from surefoot.calibration.estimator import SurefootRegressor
     from surefoot.errors import InputError
     from surefoot.regressors.forest import ForestRegressor
     from surefoot.regressors.knn import KNNRegressor
     from surefoot.regressors.tree import TreeRegressor
+    from surefoot.sparsity.estimator import SparsityTest
 
 __version__ = "0.1.0"
 
@@ -16,6 +18,8 @@ _HOMES = {
     "ForestRegressor": "regressors.forest",
     "InputError": "errors",
     "KNNRegressor": "regressors.knn",
+    "SparsityTest": "sparsity.estimator",
+    "SurefootRegressor": "calibration.estimator",
     "TreeRegressor": "regressors.tree",
 }
 
@@ -23,6 +27,8 @@ __all__ = [
     "ForestRegressor",
     "InputError",
     "KNNRegressor",
+    "SparsityTest",
+    "SurefootRegressor",
     "TreeRegressor",
 ]
 

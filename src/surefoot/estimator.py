@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -38,6 +39,11 @@ class TableEstimator(BaseEstimator):
     def _encode(self, X: Table) -> Floats:
         check_is_fitted(self)
         return self.columns_.encode(X, type(self).__name__)
+
+
+def row_labels(X: Table, n_rows: int) -> pd.Index:
+    """The index for a result about the rows of `X`."""
+    return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_rows)
 
 
 def is_auto(value: Any) -> bool:

@@ -1,0 +1,1 @@
+"""Calibrated intervals, and `SurefootRegressor`."""

@@ -1,0 +1,144 @@
+"""Why a row is unusual, in the user's own columns and units."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.cells import DATE, label
+from surefoot.columns.encoding import Columns
+from surefoot.sparsity.balls import Balls
+from surefoot.sparsity.evidence import Evidence
+from surefoot.sparsity.owners import NOBODY
+from surefoot.sparsity.single import SingleColumns
+from surefoot.sparsity.unseen import Pairs
+
+BEYOND, GAP, UNSEEN, MISSING = "beyond range", "gap", "unseen category", "missing value"
+MOST_FINDINGS = 3
+
+
+class Finding(NamedTuple):
+    kind: str
+    columns: list[int]
+    text: str
+
+
+def _listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+class Explainer:
+    """Each method takes a block of encoded rows and yields a position and a finding for it."""
+
+    def __init__(self, columns: Columns, evidence: Evidence, training: Floats) -> None:
+        self.columns, self.evidence, self.training = columns, evidence, training
+
+    def _cells(self, j: int, *values: float) -> list[str]:
+        """Values with as many digits as it takes to tell them apart."""
+        for digits in (6, 9, 12, 17):
+            spelled = [self.columns.spell(j, value, digits) for value in values]
+            if len(set(spelled)) == len(set(values)):
+                break
+        return spelled
+
+    def _cell(self, row: Floats, j: int) -> str:
+        return f"{self.columns.names[j]} = {self.columns.spell(j, row[j])}"
+
+    def unseen(self, rows: Floats, table: pd.DataFrame) -> Iterator[tuple[int, Finding]]:
+        unseen = self.evidence.unseen
+        for i, j in np.argwhere(unseen.by_column(rows, np.full(len(rows), NOBODY))).tolist():
+            name, is_gap = self.columns.names[j], bool(np.isnan(rows[i, j]))
+            if is_gap:
+                text = f"{name} is missing, which it never was in training"
+            else:
+                text = f"{name} = {label(table.iat[i, j])!r} was never seen in training"
+            if (rate := unseen.rates[int(is_gap), j]) >= 0.01:
+                text += f" (as for {rate:.0%} of left-out training rows)"
+            yield i, Finding(MISSING if is_gap else UNSEEN, [j], text)
+
+    def single(self, rows: Floats, with_gap: Ints) -> Iterator[tuple[int, Finding]]:
+        """Every value beyond its range, and for the rows in `with_gap` the widest gap."""
+        single, skip = self.evidence.single, np.full(len(rows), NOBODY)
+        if not single.lines:
+            return
+        surprises = single.by_column(rows, skip)
+        sides = np.array([line.around(rows, skip)[:2] for line in single.lines])
+        shown = (np.isinf(sides).any(axis=1)).T
+        shown[with_gap, surprises[with_gap].argmax(axis=1)] = True
+        for i, at in sorted(np.argwhere(shown).tolist(), key=lambda cell: -surprises[*cell]):
+            line, (below, above) = single.lines[at], sides[at, :, i]
+            j, name = line.column, self.columns.names[line.column]
+            if np.isfinite(above - below):
+                value, low, high = self._cells(j, rows[i, j], below, above)
+                text = (
+                    f"{name} = {value} is in a gap: training has nothing between {low} and {high}"
+                )
+                yield i, Finding(GAP, [j], text)
+                continue
+            value, low, high = self._cells(j, rows[i, j], line.values[0], line.values[-1])
+            words = ("before", "after") if self.columns.kinds[j] == DATE else ("below", "above")
+            span = f"always {low}" if low == high else f"{low} to {high}"
+            text = f"{name} = {value} is {words[bool(np.isinf(above))]} the training range ({span})"
+            yield i, Finding(BEYOND, [j], text)
+
+    def together(self, row: Floats, columns: Ints, verdict: str) -> Finding:
+        cells = _listed([self._cell(row, j) for j in columns])
+        return Finding(GAP, columns.tolist(), f"{cells} {verdict}")
+
+    def far(self, row: Floats, shares: Floats, nearest: int) -> Finding:
+        """The few columns that make up most of the distance to the most similar rows."""
+        ranked = np.argsort(-shares.round(9), kind="stable")[:MOST_FINDINGS]
+        columns = ranked[shares[ranked] >= 0.3 * shares[ranked[0]]]
+        there = _listed([self.columns.spell(j, self.training[nearest, j]) for j in columns])
+        verb = "is" if len(columns) == 1 else "are"
+        return self.together(
+            row, columns, f"{verb} far from the most similar training row ({there})"
+        )
+
+    def findings(
+        self, rows: Floats, table: pd.DataFrame, scores: Floats, alpha: float, nearest: Ints
+    ) -> list[list[Finding]]:
+        """What to say of each row: all that is unseen, and for a flagged row its cause."""
+        evidence, found = self.evidence, list[list[Finding]]([] for _ in rows)
+        alarms = evidence.p_values(scores) < alpha
+        flagged = np.flatnonzero(alarms[:, :-1].any(axis=1))
+        by_view = dict(enumerate(evidence.views))
+        in_one = [v for v, view in by_view.items() if isinstance(view, SingleColumns)]
+        with_gap = np.flatnonzero(alarms[flagged][:, in_one].any(axis=1))
+        for i, finding in self.single(rows[flagged], with_gap):
+            found[flagged[i]].append(finding)
+
+        rest = np.array([i for i in flagged if not found[i]], np.int64)
+        shares = evidence.distance.by_column(rows[rest], nearest[rest])
+        for i, share in zip(rest, shares, strict=True):
+            view = by_view[int(scores[i, :-1].argmax())]
+            if isinstance(view, Pairs):
+                columns = view.most_missed(rows[[i]], np.array([NOBODY]))[1][0]
+                finding = self.together(
+                    rows[i], np.sort(columns), "never occur together in training"
+                )
+            elif isinstance(view, Balls) and len(view.columns) <= 5:
+                verdict = "are each in range, but together they fall in a gap of the training data"
+                finding = self.together(rows[i], view.columns, verdict)
+            else:
+                finding = self.far(rows[i], share, nearest[i, 0])
+            found[i].append(finding)
+
+        for i, finding in self.unseen(rows, table):
+            if alarms[i, -1]:  # it is the cause, and being far is only its effect
+                found[i] = [
+                    f
+                    for f in found[i]
+                    if f.kind != GAP or (len(f.columns) == 1 and f.columns != finding.columns)
+                ]
+            found[i].insert(0 if alarms[i, -1] else len(found[i]), finding)
+        return found
+
+
+def sentence(findings: list[Finding]) -> str:
+    texts = [finding.text for finding in findings[:MOST_FINDINGS]]
+    if (n_more := len(findings) - MOST_FINDINGS) > 0:
+        texts.append(f"and {n_more} more")
+    return "; ".join(texts)

@@ -1,0 +1,85 @@
+"""One numeric column at a time: a value in a gap, or beyond the range."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.engine.empty_space import gaps_around
+from surefoot.sparsity.owners import SHARED, sole_owners
+
+WINDOW = 20  # values on each side that set the usual step
+
+
+@dataclass
+class Line:
+    """The distinct training values of one column."""
+
+    column: int
+    values: Floats
+    owners: Ints
+    run_ends: Ints
+    n_rows: int
+    new_value_rate: float  # how often a left-out row has a value that no other has
+
+    @classmethod
+    def learn(cls, column: int, x: Floats, groups: Ints) -> "Line":
+        known = ~np.isnan(x)
+        values, codes = np.unique(x[known], return_inverse=True)
+        owners = sole_owners(codes, groups[known], len(values))
+        firsts = np.flatnonzero(np.diff(owners, prepend=SHARED - 1))
+        sizes = np.diff(firsts, append=len(values))
+        run_ends = np.repeat(np.column_stack([firsts, firsts + sizes - 1]), sizes, axis=0)
+        rate = (np.count_nonzero(owners[codes] != SHARED) + 1) / (len(codes) + 1)
+        return cls(column, values, owners, run_ends.astype(np.int32), len(codes), float(rate))
+
+    def around(self, rows: Floats, skip: Ints) -> Floats:
+        """The values below and above, and the span and number of steps beyond them, `(4, n)`."""
+        x, out = np.array(rows[:, self.column]), np.empty((len(rows), 4))
+        places = np.searchsorted(self.values, x)
+        gaps_around(self.values, self.owners, self.run_ends, x, places, skip, WINDOW, out)
+        return out.T
+
+    def surprise(self, rows: Floats, skip: Ints) -> Floats:
+        """Roughly minus the log of the chance of so much empty space; 0 for a value seen before.
+
+        Where values are locally uniform, the steps between them are exponential. The gap that a
+        new value falls in is the sum of two steps, and a step beyond the range happens once in
+        `n / 2` rows. A column that seldom has new values makes a wide gap more surprising, but a
+        value between two that are the usual step apart, such as 2.5 among whole numbers, is not.
+        """
+        x = rows[:, self.column]
+        below, above, span, n_steps = self.around(rows, skip)
+        beyond = np.isinf(below) | np.isinf(above)
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            width = np.where(beyond, np.minimum(x - below, above - x), above - below)
+            ratio = np.where(n_steps > 0, np.minimum(width / span, 1e300), 0)
+            steps = ratio * n_steps
+            one_step = n_steps * np.log1p(ratio)
+            inside = one_step - np.log1p(steps / (1 + ratio))
+            inside -= np.log(self.new_value_rate) * np.clip(steps - 1, 0, 1)
+        outside = np.log(self.n_rows / 2 + 1) + np.where(n_steps > 0, one_step, WINDOW)
+        return np.where(width > 0, np.where(beyond, outside, inside), 0.0)
+
+
+@dataclass
+class SingleColumns:
+    """The most surprising of the numeric columns, each handicapped by how little it matters."""
+
+    lines: list[Line]
+    handicaps: Floats
+
+    @classmethod
+    def learn(cls, rows: Floats, numeric: Ints, relevance: Floats, groups: Ints) -> "SingleColumns":
+        lines = [Line.learn(int(j), rows[:, j], groups) for j in numeric]
+        return cls(lines, -np.log(relevance[numeric] / relevance[numeric].max(initial=1e-300)))
+
+    def by_column(self, rows: Floats, skip: Ints) -> Floats:
+        """The surprise `(n, len(lines))` in each column."""
+        surprises = np.empty((len(rows), len(self.lines)))
+        for i, line in enumerate(self.lines):
+            surprises[:, i] = line.surprise(rows, skip)
+        return np.maximum(surprises - self.handicaps, 0)
+
+    def statistic(self, rows: Floats, skip: Ints) -> Floats:
+        return np.asarray(np.log1p(self.by_column(rows, skip).max(axis=1, initial=0)))
