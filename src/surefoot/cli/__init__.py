@@ -1,0 +1,55 @@
+"""The `surefoot` command.
+
+Its modules import pandas, scikit-learn and numba inside functions, so that --help is instant.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from surefoot import __version__
+from surefoot.cli.check import check
+from surefoot.cli.predict import predict
+from surefoot.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command(no_args_is_help=True)(predict)
+app.command(no_args_is_help=True)(check)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"surefoot {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _surefoot(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Prediction intervals that know where the data ends.
+
+    \b
+    Example:
+      surefoot predict new.csv --train past.csv --target price -o answer.xlsx
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="surefoot")
+    except InputError as error:
+        from surefoot.cli.terminal import say
+
+        say(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,97 @@
+"""The arguments and options that several subcommands share."""
+
+import math
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from surefoot.errors import InputError
+
+
+class Decimal(StrEnum):
+    point = "point"
+    comma = "comma"
+
+    @property
+    def mark(self) -> str:
+        return "." if self is Decimal.point else ","
+
+
+class DateOrder(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+
+
+def parse_share(text: str, option: str, example: int) -> float:
+    """0.9, 90 and 90% are all 0.9. A bare 1 could be either 1% or all, so it is refused."""
+    spelled = text.strip().replace(",", ".")
+    try:
+        number = float(spelled.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    share = round(number / 100, 14) if spelled.endswith("%") or number > 1 else number
+    if not 0 < share < 1:
+        raise InputError(
+            f"{option} must be above 0 and below 100%, written like {example / 100}, {example} or "
+            f"{example}%. It was {text}."
+        )
+    return share
+
+
+def _columns(flag: str, purpose: str) -> Any:
+    return typer.Option(flag, metavar="COLUMNS", help=purpose, show_default=False)
+
+
+NewFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="NEW",
+        help="The new rows: CSV, TSV, gzipped CSV, Parquet or Excel, or - for standard input.",
+        show_default=False,
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write to a .csv, .tsv, .csv.gz, .parquet, .xlsx or .jsonl file. Without it, a "
+        "terminal gets a table and a pipe gets CSV.",
+    ),
+]
+Alpha = Annotated[
+    str,
+    typer.Option(
+        metavar="SHARE",
+        help="Flag a row whose p-value is below this. About this share of ordinary rows is "
+        "flagged too.",
+    ),
+]
+Group = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="Training rows with one value here belong together (a patient, a site), and the new "
+        "rows come from new groups.",
+    ),
+]
+Ignore = Annotated[
+    list[str] | None,
+    _columns("--ignore", "Do not use these columns. Repeat the option, or write a,b,c."),
+]
+Numbers = Annotated[list[str] | None, _columns("--number", "Use these columns as numbers.")]
+Dates = Annotated[list[str] | None, _columns("--date", "Use these columns as dates.")]
+Categories = Annotated[list[str] | None, _columns("--category", "Use these columns as categories.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet of NEW.")]
+TrainSheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet of TRAIN.")]
+DecimalMark = Annotated[
+    Decimal | None,
+    typer.Option("--decimal", help="The decimal mark, where a file leaves 1.450 in doubt."),
+]
+Order = Annotated[
+    DateOrder | None,
+    typer.Option(help="Day or month first, where a file leaves 03/04/2021 in doubt."),
+]

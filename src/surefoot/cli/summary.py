@@ -1,0 +1,82 @@
+"""The short account on standard error: what was used, what was left out, what was found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from surefoot.files.text import count
+from surefoot.files.training import Training
+
+_USES = {
+    "number": "Numbers",
+    "date": "Dates",
+    "category": "Categories",
+    "group": "Groups",
+    "identifier": "Not used, identifiers",
+    "empty": "Not used, empty",
+    "ignored": "Not used, ignored",
+}
+_LISTED = 30
+
+
+def describe_training(training: Training, one_sheet: bool) -> Iterator[str]:
+    target = training.schema.target
+    aim = "" if target is None else f", with target {_described(target, training)}"
+    yield f"Trained on {count(len(training.X), 'row')}{aim}."
+    if training.rows_without_target and not one_sheet:
+        yield f"Left out {count(training.rows_without_target, 'training row')} without a target."
+    for kind, use in _USES.items():
+        names = [name for name, own in training.schema.kinds.items() if own == kind]
+        if names:
+            more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+            listed = ", ".join(_described(name, training) for name in names[:_LISTED])
+            yield f"  {use}: {listed}{more}"
+
+
+def _described(name: str, training: Training) -> str:
+    details = []
+    if name in training.schema.categories:
+        details.append(count(len(training.schema.categories[name]), "value"))
+    if unit := training.schema.units.get(name):
+        details.append("12% is read as 0.12" if unit == "%" else f"in {unit}")
+    if name == training.time_column:
+        details.append("the time")
+    if name in training.X and (gaps := int(training.X[name].isna().sum())):
+        details.append(count(gaps, "gap"))
+    return f"{name} ({', '.join(details)})" if details else name
+
+
+@dataclass
+class Tally:
+    """Counts over the new rows. Each array holds those of unflagged rows, then of flagged rows."""
+
+    rows: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
+    with_target: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
+    covered: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
+
+    def add(self, results: pd.DataFrame, y: np.ndarray | None) -> None:
+        flagged = results["flagged"].to_numpy(int)
+        self.rows += np.bincount(flagged, minlength=2)
+        if y is not None and "lower" in results:
+            inside = (results["lower"].to_numpy() <= y) & (y <= results["upper"].to_numpy())
+            self.with_target += np.bincount(flagged[~np.isnan(y)], minlength=2)
+            self.covered += np.bincount(flagged[inside], minlength=2)
+
+    def describe_flags(self, alpha: float) -> str:
+        flagged, rows = int(self.rows[1]), int(self.rows.sum())
+        return (
+            f"Flagged {flagged:,} of {count(rows, 'new row')} ({flagged / rows:.1%}) as unlike the "
+            f"training rows. About {alpha * 100:g}% of ordinary rows are flagged by chance."
+        )
+
+    def describe_coverage(self, coverage: float) -> Iterator[str]:
+        for which, seen, covered in zip(
+            ("unflagged", "flagged"), self.with_target, self.covered, strict=True
+        ):
+            if seen:
+                yield (
+                    f"The {coverage * 100:g}% intervals cover the target in {covered:,} of "
+                    f"{count(seen, which + ' row')} ({covered / seen:.1%})."
+                )
