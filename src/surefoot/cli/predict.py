@@ -79,6 +79,7 @@ def predict(
     spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
     with open_job(paths, roles, spelling) as job:
         training = job.training
+        assert training.y is not None
         with working("Fitting"):
             from surefoot import SparsityTest, SurefootRegressor
 
