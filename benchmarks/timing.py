@@ -1,0 +1,39 @@
+"""Timing beside a peer, running R, and printing results."""
+
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+THREADS = 2
+
+
+def timed(work: Callable[[], Any], repeats: int = 3, warm_up: bool = True) -> tuple[float, Any]:
+    """The median of the seconds that `work` takes, and its result."""
+    if warm_up:
+        work()
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), result
+
+
+def run_r(script: str, *arguments: object) -> list[float] | None:
+    """The numbers that an R script prints; None, with a message, if R is absent."""
+    if shutil.which("Rscript") is None:
+        print("Rscript is not on the PATH, so the R peer is skipped.")
+        return None
+    command = ["Rscript", "-e", script, *map(str, arguments)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
+    return [float(word) for word in done.stdout.split()]
+
+
+def show(title: str, table: pd.DataFrame | list[dict], digits: int = 3) -> None:
+    index = isinstance(table, pd.DataFrame)
+    print(f"\n{title}\n{pd.DataFrame(table).round(digits).to_string(index=index)}", flush=True)
