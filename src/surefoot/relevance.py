@@ -9,7 +9,6 @@ from surefoot.engine.ranks import GAP, rank_columns
 
 MOST_ROWS = 5000
 FLOOR = 0.02  # of the average share: no column is ignored altogether
-MIX = 0.5
 
 
 def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -> Floats:
@@ -35,8 +34,6 @@ def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -
             squares[j] = max(correlation**2 - 4 / known.sum(), 0) * known.mean()
     if squares.any():
         numeric = n_categories == 0
-        shares[numeric] += MIX * (
-            squares[numeric] / squares.sum() * shares[numeric].sum() - shares[numeric]
-        )
+        shares[numeric] = (shares + squares / squares.sum() * shares[numeric].sum())[numeric] / 2
     shares += FLOOR / p
     return np.round(shares / shares.sum(), 12)

@@ -34,6 +34,6 @@ class Tamer:
         tamed[:, j] = np.arcsinh((rows[:, j] - self.medians[j]) / self.spreads[j])
         return tamed
 
-    def undo(self, tamed: Floats, columns: Ints) -> Floats:
-        """Values of the numeric `columns` in their own units."""
-        return np.asarray(np.sinh(tamed) * self.spreads[columns] + self.medians[columns])
+    def undo(self, tamed: Floats) -> Floats:
+        """Numbers back in their own units."""
+        return np.asarray(np.sinh(tamed) * self.spreads + self.medians)

@@ -133,6 +133,12 @@ class Columns:
         codes = known.get_indexer(pd.Index([label(value) for value in values], dtype=object))
         return np.asarray(np.append(codes, np.nan)[places])
 
+    def value(self, j: int, value: float) -> float | pd.Timestamp:
+        """An encoded number or date of column `j` as itself."""
+        return (
+            pd.Timestamp(round(value * 86400), unit="s") if self.kinds[j] == DATE else float(value)
+        )
+
     def spell(self, j: int, value: float, digits: int = 6) -> str:
         """An encoded value of column `j` as its user would write it."""
         if np.isnan(value):

@@ -60,20 +60,20 @@ def empty_balls(
     room: Floats,
     directions: Floats,
     n_rounds: int,
-    inset: float,
 ) -> Floats:
     """The radius of the largest ball through each query that holds none of its neighbours.
 
     With its centre in the direction `u`, one over the radius is the largest `u . 2v / |v|^2`
     over the offsets `v` to the neighbours. The search tries `directions`, `(d, m)`, and then the
     same pattern ever closer round the best. `room[i]` is the distance to the data's bounding box,
-    below and above on each axis; the centre stays `inset` radii inside it. Radii are in units of
+    below and above on each axis; the ball stays inside it. Radii are in units of
     the distance to the farthest neighbour.
     """
     d, m = directions.shape
     radii, best = np.zeros(len(queries)), np.empty(d, np.float32)
     tried, mirrored = np.empty((d, m), np.float32), np.empty((found.shape[1], d), np.float32)
     dots, tightest = np.empty(m, np.float32), np.empty(m, np.float32)
+    one = np.float32(1)
     for i in range(len(queries)):
         k, inside = found.shape[1], True
         while k > 0 and distances[i, k - 1] == np.inf:
@@ -101,7 +101,7 @@ def empty_balls(
                 down, up = np.float32(reach / room[i, 0, c]), np.float32(reach / room[i, 1, c])
                 for a in range(m):
                     u = tried[c, a] = tried[c, a] / np.sqrt(dots[a])
-                    wall = max((np.float32(inset) - u) * down, (np.float32(inset) + u) * up)
+                    wall = max((one - u) * down, (one + u) * up)
                     tightest[a] = max(tightest[a], wall)
             for j in range(k):
                 w = mirrored[j, 0]

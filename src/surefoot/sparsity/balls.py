@@ -12,8 +12,7 @@ from surefoot.neighbours import Neighbours
 from surefoot.sparsity.owners import row_codes, sole_owners
 
 N_NEIGHBOURS, N_DIRECTIONS, MOST_AXES = 60, 32, 8
-INSET = 1.0
-NEAR = 0.0
+DEPTH_WEIGHT = 0.25
 
 
 def _directions(d: int) -> Floats:
@@ -100,11 +99,9 @@ class Balls:
             np.ascontiguousarray(room),
             _directions(d),
             min(d - 1, 5),
-            INSET,
         )
-        if NEAR:
-            radii = (
-                np.minimum(radii, 1e6) ** (1 - NEAR) * (distances[:, 0] / distances[:, -1]) ** NEAR
-            )
-        statistic[complete] = 1 - 1 / (1 + radii)
+        # At the rim of a hole the ball is large on both sides. The nearest row tells them apart.
+        depth = distances[:, 0] / distances[:, -1]
+        size = radii ** (1 - DEPTH_WEIGHT) * depth**DEPTH_WEIGHT
+        statistic[complete] = 1 - 1 / (1 + size)
         return statistic

@@ -2,11 +2,13 @@
 
 import math
 import warnings
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.response import as_groups, as_response
@@ -14,7 +16,9 @@ from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
 from surefoot.estimator import TableEstimator, is_auto, one_of, row_labels, share, whole_number
 from surefoot.relevance import relevance
+from surefoot.sparsity.batch import BatchVerdict, Tally
 from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence
+from surefoot.sparsity.holes import find_holes, hole_table
 from surefoot.sparsity.owners import join_copies
 from surefoot.sparsity.reasons import Explainer, sentence
 
@@ -169,3 +173,33 @@ class SparsityTest(TableEstimator):
             "nearest_rows": nearest.tolist(),
         }
         return pd.DataFrame(result).set_axis(row_labels(X, len(rows)))
+
+    def check_batch(self, X: Table) -> BatchVerdict:
+        """Whether the rows of `X`, taken together, look like a sample of the training data."""
+        return self.check_blocks([X])
+
+    def check_blocks(self, blocks: Iterable[Table]) -> BatchVerdict:
+        """`check_batch` for a batch that comes in pieces, in memory that does not grow with it."""
+        check_is_fitted(self)
+        tally = Tally(len(self.evidence_.left_out), self.n_features_in_)
+        for X in blocks:
+            tally.add(self._encode(X), self.p_values(X))
+        return tally.verdict(self.columns_, self.rows_, self.groups_, self.alpha)
+
+    def find_holes(self, most: int = 5) -> pd.DataFrame:
+        """The largest empty regions that the training data surrounds: where to collect more.
+
+        There is one row for each hole that chance does not explain at the level `alpha`, so data
+        without a hole gives an empty table.
+
+        columns, centre, low, high
+            The one to three columns, and in their own units the middle and the extent of the
+            ellipse that is empty.
+        missing_rows
+            How many rows the hole would hold at the density round it.
+        p_value, description
+        """
+        check_is_fitted(self)
+        lines = self.evidence_.single
+        holes = find_holes(self.rows_, lines, lines.continuous(self.relevance_), self.alpha)
+        return hole_table(holes[: whole_number(most, "most")], self.columns_)

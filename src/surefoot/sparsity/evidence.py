@@ -16,18 +16,17 @@ from surefoot.sparsity.unseen import Pairs, Unseen
 
 View = Distance | SingleColumns | Balls | Pairs
 MOST_LEFT_OUT, BLOCK_ROWS = 20_000, 1024
-SHARES = dict(distance=0.5, single=1.0, pairs=0.5, balls=2.0)
-MIN_DISTINCT = 12
+# How the false alarms are divided among the kinds of view.
+DISTANCE_SHARE, SINGLE_SHARE, PAIRS_SHARE, BALLS_SHARE = 0.1, 0.4, 0.1, 0.4
 
 
 def _ball_columns(single: SingleColumns, relevance: Floats | None) -> list[Ints]:
     """The sets of columns in which to look for empty balls."""
-    columns = np.array([line.column for line in single.lines if len(line.values) > MIN_DISTINCT])
-    if len(columns) < 2:
+    ranked = single.continuous(relevance)
+    if len(ranked) < 2:
         return []
     if relevance is None:
-        return [columns]
-    ranked = columns[np.argsort(-relevance[columns], kind="stable")]
+        return [np.sort(ranked)]
     n_relevant = np.count_nonzero(relevance[ranked] > 0.3 * relevance[ranked[0]])
     sizes = {2, min(3, len(ranked)), min(max(n_relevant, 2), MOST_AXES)}
     return [np.sort(ranked[:size]) for size in sorted(sizes)]
@@ -71,7 +70,7 @@ class Evidence:
         distance = Distance.learn(
             rows, n_categories, groups, k, scale, tamer, counted if adaptive else None
         )
-        views: list[tuple[View, float]] = [(distance, SHARES["distance"])]
+        views: list[tuple[View, float]] = [(distance, DISTANCE_SHARE)]
         if adaptive:
             found = map_threads(
                 lambda columns: Balls.learn(rows, columns, groups, scale),
@@ -80,10 +79,10 @@ class Evidence:
             )
             balls = [view for view in found if view is not None]
             views += [
-                (single, SHARES["single"]),
-                (Pairs.learn(rows, n_categories, counted, groups), SHARES["pairs"]),
+                (single, SINGLE_SHARE),
+                (Pairs.learn(rows, n_categories, counted, groups), PAIRS_SHARE),
             ]
-            views += [(view, SHARES["balls"] / len(balls)) for view in balls]
+            views += [(view, BALLS_SHARE / len(balls)) for view in balls]
         shares = np.array([share for _, share in views])
         unseen = Unseen.learn(rows, n_categories, groups)
         evidence = cls(

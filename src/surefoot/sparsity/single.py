@@ -7,6 +7,7 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.empty_space import gaps_around
 from surefoot.sparsity.owners import SHARED, sole_owners
+from surefoot.sparsity.unseen import FEW_VALUES
 
 WINDOW = 20  # values on each side that set the usual step
 
@@ -19,7 +20,7 @@ class Line:
     values: Floats
     owners: Ints
     run_ends: Ints
-    n_rows: int
+    counts: Ints
     new_value_rate: float  # how often a left-out row has a value that no other has
 
     @classmethod
@@ -31,7 +32,9 @@ class Line:
         sizes = np.diff(firsts, append=len(values))
         run_ends = np.repeat(np.column_stack([firsts, firsts + sizes - 1]), sizes, axis=0)
         rate = (np.count_nonzero(owners[codes] != SHARED) + 1) / (len(codes) + 1)
-        return cls(column, values, owners, run_ends.astype(np.int32), len(codes), float(rate))
+        return cls(
+            column, values, owners, run_ends.astype(np.int32), np.bincount(codes), float(rate)
+        )
 
     def around(self, rows: Floats, skip: Ints) -> Floats:
         """The values below and above, and the span and number of steps beyond them, `(4, n)`."""
@@ -58,7 +61,7 @@ class Line:
             one_step = n_steps * np.log1p(ratio)
             inside = one_step - np.log1p(steps / (1 + ratio))
             inside -= np.log(self.new_value_rate) * np.clip(steps - 1, 0, 1)
-        outside = np.log(self.n_rows / 2 + 1) + np.where(n_steps > 0, one_step, WINDOW)
+        outside = np.log(self.counts.sum() / 2 + 1) + np.where(n_steps > 0, one_step, WINDOW)
         return np.where(width > 0, np.where(beyond, outside, inside), 0.0)
 
 
@@ -73,6 +76,20 @@ class SingleColumns:
     def learn(cls, rows: Floats, numeric: Ints, relevance: Floats, groups: Ints) -> "SingleColumns":
         lines = [Line.learn(int(j), rows[:, j], groups) for j in numeric]
         return cls(lines, -np.log(relevance[numeric] / relevance[numeric].max(initial=1e-300)))
+
+    def continuous(self, relevance: Floats | None) -> Ints:
+        """The columns with more than a few values, the most useful for finding holes first.
+
+        Rows that tie in a column lie in sheets, with nothing to find between them, so a column
+        counts for less the more of its rows tie.
+        """
+        lines = [line for line in self.lines if len(line.values) > FEW_VALUES]
+        columns = np.array([line.column for line in lines], np.int64)
+        ties = np.array(
+            [line.counts @ (line.counts - 1) / line.counts.sum() ** 2 for line in lines]
+        )
+        worth = (1 if relevance is None else relevance[columns]) * (1 - ties) ** FEW_VALUES
+        return columns[np.argsort(-worth, kind="stable")]
 
     def by_column(self, rows: Floats, skip: Ints) -> Floats:
         """The surprise `(n, len(lines))` in each column."""

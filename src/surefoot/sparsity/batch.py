@@ -1,0 +1,130 @@
+"""A verdict on a whole batch of new rows."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.stats import beta, binom
+
+from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.cells import NUMBER, as_frame_or_numbers
+from surefoot.columns.encoding import Columns
+from surefoot.sparsity.shifts import CHANGED, Shift, find_shifts
+
+SAMPLE_CELLS = 2_000_000  # kept from a batch, to compare its columns with training
+COUNT_SHARE = 0.5  # of alpha; the columns have the rest
+# Left-out rows are each other's neighbours, so they are worth fewer independent ones.
+INDEPENDENT_SHARE = 0.7
+
+
+@dataclass
+class BatchVerdict:
+    """`alarm` is true for about a share `alpha`, or less, of batches drawn like the training rows.
+
+    Attributes
+    ----------
+    n_rows, n_flagged, n_expected
+    count_p_value, too_many_flagged
+        The chance of so many flags. The p-values share one training set, so the count is
+        beta-binomial.
+    shifts
+        The numeric columns whose values differ from training.
+    n_discoveries
+        The rows whose Benjamini-Hochberg adjusted p-value is below `alpha`.
+    """
+
+    n_rows: int
+    n_flagged: int
+    n_expected: float
+    count_p_value: float
+    too_many_flagged: bool
+    shifts: list[Shift]
+    n_discoveries: int
+    _adjusted: Floats = field(repr=False)  # for each p-value that can occur
+    _columns: Columns = field(repr=False)
+
+    @property
+    def alarm(self) -> bool:
+        return self.too_many_flagged or bool(self.shifts)
+
+    @property
+    def corrections(self) -> list[Shift]:
+        """The shifts that `correct` undoes."""
+        return [shift for shift in self.shifts if shift.change != CHANGED]
+
+    def adjust(self, p_values: ArrayLike) -> Floats:
+        """Benjamini-Hochberg adjusted values for p-values of this batch's rows."""
+        return self._adjusted[_places(np.asarray(p_values), len(self._adjusted))]
+
+    def correct(self, X: Table) -> pd.DataFrame | Floats:
+        """A copy of `X` with `corrections` undone. Use it only if the change is an artefact."""
+        table, rows = as_frame_or_numbers(X).copy(), self._columns.encode(X)
+        for shift in self.corrections:
+            j = self._columns.names.index(shift.column)
+            values = (rows[:, j] - shift.offset) / shift.factor
+            if isinstance(table, np.ndarray):
+                table[:, j] = values
+            else:
+                table[self._columns.select(table).columns[j]] = values
+        return table
+
+    def __str__(self) -> str:
+        verdict = "more than chance allows" if self.too_many_flagged else "within chance"
+        chance = f"p = {self.count_p_value:.2g}" if self.count_p_value >= 0.001 else "p < 0.001"
+        lines = [
+            f"{self.n_flagged:,} of {self.n_rows:,} rows are flagged, where about "
+            f"{self.n_expected:,.0f} are expected: {verdict} ({chance}).",
+            f"Allowing for the size of the batch (Benjamini-Hochberg), {self.n_discoveries:,} "
+            "stand out.",
+            *(f"Column {shift}." for shift in self.shifts),
+        ]
+        return "\n".join(lines)
+
+
+def _places(p_values: Floats, n_possible: int) -> Ints:
+    return np.asarray(np.rint(p_values * n_possible), np.int64) - 1
+
+
+def _at_least(k: int, n: int, a: float, b: float) -> float:
+    """The upper tail of a beta-binomial count, as an integral over the rate of flags."""
+    rates = beta.ppf((np.arange(4000) + 0.5) / 4000, a, b)
+    return float(binom.sf(k - 1, n, rates).mean())
+
+
+class Tally:
+    """How often each possible p-value has come, and a uniform sample of the rows."""
+
+    def __init__(self, n_left_out: int, n_columns: int) -> None:
+        self.counts = np.zeros(n_left_out + 1, np.int64)
+        self.sample, self.lots = np.empty((0, n_columns)), np.empty(0)
+        self.rng = np.random.default_rng(0)
+
+    def add(self, rows: Floats, p_values: Floats) -> None:
+        self.counts += np.bincount(_places(p_values, len(self.counts)), minlength=len(self.counts))
+        lots = np.append(self.lots, self.rng.random(len(rows)))
+        kept = np.argsort(lots)[: SAMPLE_CELLS // rows.shape[1]]
+        self.sample, self.lots = np.vstack([self.sample, rows])[kept], lots[kept]
+
+    def verdict(self, columns: Columns, old: Floats, groups: Ints, alpha: float) -> BatchVerdict:
+        possible = np.arange(1, len(self.counts) + 1) / len(self.counts)
+        n_rows, n_flagged = int(self.counts.sum()), int(self.counts[possible < alpha].sum())
+        ratios = possible * n_rows / np.maximum(np.cumsum(self.counts), 1)
+        ratios[self.counts == 0] = 1
+        adjusted = np.minimum(np.minimum.accumulate(ratios[::-1])[::-1], 1)
+
+        # A group's rows may all be flagged together, so they count as one.
+        rate, group_size = np.mean(possible < alpha), len(groups) / len(np.unique(groups))
+        n_old = INDEPENDENT_SHARE * min(len(self.counts), len(groups) / group_size + 1)
+        n_new, n_hit = math.ceil(n_rows / group_size), math.floor(n_flagged / group_size)
+        chance = _at_least(n_hit, n_new, rate * n_old, (1 - rate) * n_old) if n_hit else 1.0
+
+        numeric = [j for j, kind in enumerate(columns.kinds) if kind == NUMBER]
+        names = [columns.names[j] for j in numeric]
+        level = alpha * (1 - COUNT_SHARE)
+        shifts = find_shifts(names, old[:, numeric], groups, self.sample[:, numeric], level)
+        return BatchVerdict(
+            n_rows, n_flagged, float(rate * n_rows), chance, chance < alpha * COUNT_SHARE, shifts,
+            int(self.counts[adjusted < alpha].sum()), adjusted, columns,
+        )  # fmt: skip

@@ -1,0 +1,135 @@
+"""The largest empty regions that the training data surrounds."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import Delaunay
+from scipy.special import betaincc
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.encoding import Columns
+from surefoot.sparsity.balls import Balls
+from surefoot.sparsity.owners import NOBODY
+from surefoot.sparsity.single import WINDOW, Line, SingleColumns
+
+RING = 60  # rows round a ball that give the density there
+PAIRED_COLUMNS, TRIPLED_COLUMNS, MOST_POINTS, MOST_PER_VIEW = 8, 4, 10_000, 20
+
+
+class Hole(NamedTuple):
+    columns: Ints
+    low: Floats
+    centre: Floats
+    high: Floats
+    missing_rows: float
+    p_value: float
+
+    def holds_centre_of(self, other: "Hole") -> bool:
+        if not np.isin(self.columns, other.columns).all():
+            return False
+        centre = other.centre[np.searchsorted(other.columns, self.columns)]
+        return bool(np.all((self.low < centre) & (centre < self.high)))
+
+
+def _gaps(line: Line) -> Iterator[Hole]:
+    """Gaps in one column, judged from the sparser side and less the usual step between values."""
+    values, rows_before = line.values, np.append(0, np.cumsum(line.counts))
+    at = np.arange(2, len(values) - 3)
+    starts = np.array([np.maximum(at - WINDOW, 0), at + 1])
+    stops = np.array([at, np.minimum(at + 1 + WINDOW, len(values) - 1)])
+    spans, n_rows = values[stops] - values[starts], rows_before[stops] - rows_before[starts]
+    widths = np.maximum(values[at + 1] - values[at] - (spans / (stops - starts)).max(axis=0), 0)
+    # Rows that tie do not fall independently: people round.
+    n_draws = np.minimum(n_rows, 2 * (stops - starts))
+    chances = np.exp(-(n_draws * np.log1p(widths / spans)).min(axis=0)) * len(at)
+    missing = (n_rows * widths / spans).min(axis=0)
+    for i in np.argsort(chances)[:MOST_PER_VIEW]:
+        low, high = values[at[i] : at[i] + 2, None]
+        yield Hole(np.array([line.column]), low, (low + high) / 2, high, missing[i], chances[i])
+
+
+def _circumcentres(points: Floats) -> Floats:
+    """The centres of the locally largest empty balls: the vertices of the Voronoi diagram."""
+    corners = points[Delaunay(points, qhull_options="QJ").simplices]
+    edges = corners[:, 1:] - corners[:, :1]
+    solid = np.abs(np.linalg.det(edges)) > 1e-14
+    offsets = np.linalg.solve(2 * edges[solid], (edges[solid] ** 2).sum(axis=2, keepdims=True))
+    return np.asarray(corners[solid, 0] + offsets[..., 0])
+
+
+def _balls(view: Balls) -> Iterator[Hole]:
+    """Empty balls with rows on every side, by the chance that uniform rows would leave one."""
+    index = view.neighbours
+    n, d = index.points.shape
+    if n < RING + d + 1 or view.tamer is None:
+        return
+    centres = _circumcentres(index.points[:: -(-n // MOST_POINTS)])
+    distances, found = index.query(centres, RING + d + 1)
+    radii, offsets = distances[:, 0], index.points[found] - centres[:, None]
+    # Under uniformity, the ball's share of the volume out to the ring is Beta(d, RING).
+    shares = (radii / distances[:, -1]) ** d
+    chances = betaincc(d, RING, shares) * len(centres)
+    axis = np.abs(offsets).argmax(axis=2)
+    sides = 2 * axis + (np.take_along_axis(offsets, axis[..., None], 2)[..., 0] > 0)
+    emptiest = np.min([(sides == side).sum(axis=1) for side in range(2 * d)], axis=0)
+    chances[emptiest < RING / (2 * d) / 3] = np.inf
+    for _ in range(MOST_PER_VIEW):
+        if not len(chances) or chances.min() >= 1:
+            return
+        i = int(np.argmin(chances))
+        ends = centres[i] + radii[i] * np.array([[-1], [0], [1]])
+        low, centre, high = view.tamer.undo(ends / np.diag(view.projection) + view.centres)
+        yield Hole(view.columns, low, centre, high, RING * shares[i] / (1 - shares[i]), chances[i])
+        chances[np.linalg.norm(centres - centres[i], axis=1) < radii + radii[i]] = np.inf
+
+
+def _is_one_gap(hole: Hole, lines: dict[int, Line], n_columns: int) -> bool:
+    """Whether a ball only fills the space between two successive values of one column."""
+    row = np.zeros((1, n_columns))
+    row[0, hole.columns] = hole.centre
+    sides = np.array([lines[j].around(row, np.array([NOBODY]))[:2, 0] for j in hole.columns])
+    return bool(np.any(sides[:, 1] - sides[:, 0] > (hole.high - hole.low) / 2))
+
+
+def find_holes(rows: Floats, single: SingleColumns, ranked: Ints, alpha: float) -> list[Hole]:
+    """Holes in one, two or three of the columns, those that miss the most rows first."""
+    lines = {line.column: line for line in single.lines}
+    subsets = [
+        *combinations(ranked[:PAIRED_COLUMNS], 2),
+        *combinations(ranked[:TRIPLED_COLUMNS], 3),
+    ]
+    candidates = [hole for line in single.lines for hole in _gaps(line)]
+    for columns in subsets:
+        if view := Balls.learn(rows, np.sort(columns), np.arange(len(rows)), scale=True):
+            candidates += [h for h in _balls(view) if not _is_one_gap(h, lines, rows.shape[1])]
+    holes: list[Hole] = []
+    for hole in candidates:
+        p_value = hole.p_value * (len(lines) + len(subsets))
+        if p_value < alpha and not any(known.holds_centre_of(hole) for known in holes):
+            holes.append(hole._replace(p_value=p_value))
+    return sorted(holes, key=lambda hole: -hole.missing_rows)
+
+
+def hole_table(holes: list[Hole], columns: Columns) -> pd.DataFrame:
+    """The holes in the user's names and units."""
+    records = []
+    for hole in holes:
+        names, parts = [columns.names[j] for j in hole.columns], []
+        for j, name, low, high in zip(hole.columns, names, hole.low, hole.high, strict=True):
+            digits = 3 + max(int(np.log10(max(abs(low), abs(high)) / (high - low))), 0)
+            ends = [columns.spell(j, end, digits + 2 * (len(names) == 1)) for end in (low, high)]
+            parts.append(f"{name} from {ends[0]} to {ends[1]}")
+        shape = {1: "No rows with", 2: "No rows in the ellipse with"}.get(
+            len(names), "No rows in the ellipsoid with"
+        )
+        text = f"{shape} {' and '.join(parts)}; about {hole.missing_rows:,.0f} would be expected"
+        places = [
+            dict(zip(names, map(columns.value, hole.columns, place), strict=True))
+            for place in (hole.centre, hole.low, hole.high)
+        ]
+        records.append([names, *places, hole.missing_rows, hole.p_value, text])
+    heads = ["columns", "centre", "low", "high", "missing_rows", "p_value", "description"]
+    return pd.DataFrame(records, columns=heads)
