@@ -10,10 +10,17 @@ from surefoot.cli.methods import SETTINGS
 
 
 def check(
-    new: options.NewFile,
     train: Annotated[
         Path, typer.Option("--train", metavar="TRAIN", help="The rows to compare with.")
     ],
+    new: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[NEW]",
+            help="The new rows. Without them, the holes in the training rows are listed.",
+            show_default=False,
+        ),
+    ] = None,
     target: Annotated[
         str | None,
         typer.Option(
@@ -23,6 +30,14 @@ def check(
     ] = None,
     output: options.Output = None,
     alpha: options.Alpha = "0.05",
+    correct: Annotated[
+        bool,
+        typer.Option(
+            "--correct",
+            help="Undo the shift of any column that looks shifted or rescaled as a whole, and "
+            "then test the rows. Their own cells are written unchanged.",
+        ),
+    ] = False,
     group: options.Group = None,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
@@ -35,14 +50,17 @@ def check(
 ) -> None:
     """Flag the rows that are unlike the training rows.
 
-    Writes each new row unchanged, followed by p_value, flagged and reason. Nothing is predicted.
+    Writes each new row unchanged, followed by p_value, adjusted_p_value, flagged and reason, and
+    gives a verdict on the batch as a whole. Nothing is predicted.
 
     \b
-    Example:
+    Examples:
       surefoot check new.csv --train past.csv --target price
+      surefoot check --train past.csv --target price       where to collect data next
     """
     level = options.parse_share(alpha, "--alpha", 5)
 
+    from surefoot.cli.checking import check_rows, list_holes
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.terminal import working
     from surefoot.files.training import Roles
@@ -58,5 +76,7 @@ def check(
 
             test = SparsityTest(alpha=level, n_jobs=SETTINGS["n_jobs"])
             test.fit(training.X, training.y, groups=training.groups)
-        tally = job.answer(lambda X: test.explain(X)[["p_value", "flagged", "reason"]])
-        job.summarise([*test.notes_, tally.describe_flags(level)])
+        if new is None:
+            job.summarise([*test.notes_, list_holes(job, test)])
+        else:
+            job.summarise([*test.notes_, *check_rows(job, test, correct)])

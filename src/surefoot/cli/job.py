@@ -1,10 +1,10 @@
 """The steps that subcommands share: read the two tables, fit, and answer block by block."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -31,7 +31,7 @@ from surefoot.files.writers import Rows
 class Paths:
     """Without `train`, the training rows are in the same file as the new ones."""
 
-    new: Path
+    new: Path | None
     train: Path | None
     output: Path | None
     sheet: str | None
@@ -43,8 +43,9 @@ class Job:
     training: Training
     training_source: Source
     new_source: Source
-    blocks: Iterator[Block]
+    blocks: Callable[[], Iterator[Block]]  # from the first new row, each time
     output: Path | None
+    one_sheet: bool
 
     def answer(self, results_for: Callable[[pd.DataFrame], pd.DataFrame]) -> Tally:
         """Write every new row with its results."""
@@ -52,25 +53,27 @@ class Job:
 
         def rows() -> Iterator[Rows]:
             with working("Working through the new rows") as progress:
-                for block in self.blocks:
+                for block in self.blocks():
                     results = results_for(block.X)
                     tally.add(results, block.y)
                     done = f"{tally.rows.sum():,} new rows done"
                     progress.update(progress.task_ids[0], description=done)
                     yield with_results(self.new_source.header, block, results)
 
-        if self.output is not None:
-            write_file(self.output, rows())
-        elif sys.stdout.isatty():
-            print_table(*first_rows(rows()))
-        else:
-            write_standard_output(rows())
+        self.write(rows())
         return tally
 
+    def write(self, blocks: Iterable[Rows]) -> None:
+        if self.output is not None:
+            write_file(self.output, blocks)
+        elif sys.stdout.isatty():
+            print_table(*first_rows(blocks))
+        else:
+            write_standard_output(blocks)
+
     def summarise(self, findings: list[str]) -> None:
-        one_sheet = self.new_source is self.training_source
         notes = dict.fromkeys([*self.training_source.notes, *self.new_source.notes])
-        for line in [*describe_training(self.training, one_sheet), *notes, *findings]:
+        for line in [*describe_training(self.training, self.one_sheet), *notes, *findings]:
             say(line)
         if self.output is not None:
             say(f"Wrote {self.output}.")
@@ -81,24 +84,25 @@ def open_job(paths: Paths, roles: Roles, spelling: Spelling) -> Iterator[Job]:
     if paths.new == paths.train == STANDARD_INPUT:
         raise InputError("Standard input can be NEW or TRAIN, but not both.")
     output = None if paths.output == Path("-") else paths.output
+    inputs = [path for path in (paths.train, paths.new) if path is not None]
     if output is not None:
-        check_destination(output, [paths.new, paths.train or paths.new])
+        check_destination(output, inputs)
     one_sheet = paths.train is None and paths.train_sheet is None
     named = [name for name in (roles.target, roles.group, roles.time) if name is not None]
     with ExitStack() as stack:
         with working("Reading"):
             sheet = paths.sheet if one_sheet else paths.train_sheet
-            source = stack.enter_context(open_table(paths.train or paths.new, sheet, named))
+            source = stack.enter_context(open_table(inputs[0], sheet, named))
             training = read_training(source, roles, spelling)
             new = source
-            if not one_sheet:
+            if paths.new is not None and not one_sheet:
                 new = stack.enter_context(
                     open_table(paths.new, paths.sheet, training.schema.predictors)
                 )
-            blocks = read_new(new, training.schema, spelling, only_blank_target=one_sheet)
-            # Most mistakes in the new file show in its first block. Find them before the fit.
-            first = next(blocks)
+            blocks = partial(read_new, new, training.schema, spelling, only_blank_target=one_sheet)
+            if paths.new is not None:
+                next(blocks())  # Most mistakes show in the first block. Find them before the fit.
         stack.enter_context(
             on_first_compile(lambda: say("Compiling for this machine. Only the first run waits."))
         )
-        yield Job(training, source, new, chain([first], blocks), output)
+        yield Job(training, source, new, blocks, output, one_sheet)

@@ -21,13 +21,13 @@ _REASON_WIDTH = 36
 _CELL_WIDTH = 24
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A file's cells must not be able to move the cursor or recolour the screen."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def say(message: str) -> None:
-    print(_printable(message), file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def working(what: str) -> Iterator[Progress]:
         redirect_stdout=False,
         disable=not sys.stderr.isatty(),
     ) as progress:
-        progress.add_task(_printable(what))
+        progress.add_task(printable(what))
         yield progress
 
 
@@ -58,7 +58,7 @@ def print_table(rows: Rows, total: int) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # The terminal may lack a cell's letters.
     console = Console(highlight=False)
-    names = [_printable(name) for name in rows.header]
+    names = [printable(name) for name in rows.header]
     results = [
         (name, _result_cells(name, column[:SHOWN_ROWS]))
         for name, column in zip(names[len(rows.own) :], rows.results, strict=True)
@@ -91,7 +91,7 @@ def _result_cells(name: str, column: pa.Array) -> list[str]:
     if pa.types.is_boolean(column.type):
         return ["yes" if value else "" for value in values]
     if not pa.types.is_floating(column.type):
-        return [_printable(value or "") for value in values]
+        return [printable(value or "") for value in values]
     if name.endswith("p_value"):
         return [f"{value:.3f}" if value >= 0.001 else "<0.001" for value in values]
     return [
@@ -101,7 +101,7 @@ def _result_cells(name: str, column: pa.Array) -> list[str]:
 
 
 def _clipped(cell: str) -> str:
-    cell = _printable(cell)
+    cell = printable(cell)
     return cell if cell_len(cell) <= _CELL_WIDTH else set_cell_size(cell, _CELL_WIDTH - 3) + "..."
 
 

@@ -14,9 +14,9 @@ from surefoot.columns.encoding import Columns
 from surefoot.sparsity.shifts import CHANGED, Shift, find_shifts
 
 SAMPLE_CELLS = 2_000_000  # kept from a batch, to compare its columns with training
-COUNT_SHARE = 0.5  # of alpha; the columns have the rest
+LEVEL_SHARE = 0.4  # of alpha, for the count of flags and again for the columns
 # Left-out rows are each other's neighbours, so they are worth fewer independent ones.
-INDEPENDENT_SHARE = 0.7
+INDEPENDENT_SHARE = 0.6
 
 
 @dataclass
@@ -74,10 +74,9 @@ class BatchVerdict:
         verdict = "more than chance allows" if self.too_many_flagged else "within chance"
         chance = f"p = {self.count_p_value:.2g}" if self.count_p_value >= 0.001 else "p < 0.001"
         lines = [
-            f"{self.n_flagged:,} of {self.n_rows:,} rows are flagged, where about "
-            f"{self.n_expected:,.0f} are expected: {verdict} ({chance}).",
-            f"Allowing for the size of the batch (Benjamini-Hochberg), {self.n_discoveries:,} "
-            "stand out.",
+            f"{self.n_flagged:,} flagged, against about {self.n_expected:,.0f} expected, is "
+            f"{verdict} ({chance}).",
+            f"Rows that stand out after the Benjamini-Hochberg adjustment: {self.n_discoveries:,}.",
             *(f"Column {shift}." for shift in self.shifts),
         ]
         return "\n".join(lines)
@@ -122,9 +121,9 @@ class Tally:
 
         numeric = [j for j, kind in enumerate(columns.kinds) if kind == NUMBER]
         names = [columns.names[j] for j in numeric]
-        level = alpha * (1 - COUNT_SHARE)
+        level = alpha * LEVEL_SHARE
         shifts = find_shifts(names, old[:, numeric], groups, self.sample[:, numeric], level)
         return BatchVerdict(
-            n_rows, n_flagged, float(rate * n_rows), chance, chance < alpha * COUNT_SHARE, shifts,
+            n_rows, n_flagged, float(rate * n_rows), chance, chance < level, shifts,
             int(self.counts[adjusted < alpha].sum()), adjusted, columns,
         )  # fmt: skip

@@ -1,0 +1,56 @@
+"""The work of `surefoot check`: a verdict on a batch, or the holes in the training rows."""
+
+import sys
+
+import pandas as pd
+import pyarrow as pa
+
+from surefoot.cli.job import Job
+from surefoot.cli.terminal import printable, working
+from surefoot.files.text import count
+from surefoot.files.writers import Rows
+from surefoot.sparsity.estimator import SparsityTest
+
+MOST_HOLES = 10
+
+
+def check_rows(job: Job, test: SparsityTest, correct: bool) -> list[str]:
+    """Write each row's result, and give the lines of the verdict."""
+    with working("Judging the batch"):
+        verdict = raw = test.check_blocks(block.X for block in job.blocks())
+        corrected = correct and bool(raw.corrections)
+        if corrected:
+            verdict = test.check_blocks(raw.correct(block.X) for block in job.blocks())
+
+    def results(X: pd.DataFrame) -> pd.DataFrame:
+        table = test.explain(raw.correct(X) if corrected else X)
+        table["adjusted_p_value"] = verdict.adjust(table["p_value"])
+        return table[["p_value", "adjusted_p_value", "flagged", "reason"]]
+
+    lines = [job.answer(results).describe_flags(test.alpha), *str(verdict).splitlines()]
+    if corrected:
+        return [*(f"Corrected before testing: {shift}." for shift in raw.corrections), *lines]
+    if raw.corrections:
+        lines.append("If an instrument or a unit has changed, --correct undoes that for the test.")
+    return lines
+
+
+def list_holes(job: Job, test: SparsityTest) -> str:
+    """Write the holes, and give a line about them."""
+    with working("Looking for holes"):
+        holes = test.find_holes(MOST_HOLES)
+    if job.output is None and sys.stdout.isatty():
+        for number, description in enumerate(holes["description"], 1):
+            print(printable(f"{number}. {description}."))
+    else:
+        centres = [", ".join(f"{k} = {v}" for k, v in place.items()) for place in holes["centre"]]
+        results = [
+            pa.array(centres, pa.string()),
+            *(pa.array(holes[name], pa.float64()) for name in ("missing_rows", "p_value")),
+            pa.array(list(holes["description"]), pa.string()),
+        ]
+        header = ["hole", "centre", "missing_rows", "p_value", "description"]
+        job.write([Rows(header, [pa.array(range(1, len(holes) + 1), pa.int64())], results, {})])
+    if holes.empty:
+        return "No holes: every empty region inside the data is as small as chance would leave."
+    return f"Found {count(len(holes), 'hole')} inside the data. New rows there would help most."
