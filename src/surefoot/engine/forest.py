@@ -29,10 +29,17 @@ class Forest:
 
 
 @compiled
-def _set_means(
-    kind: Ints, child: Ints, ends: Ints, rows: Ints, y: Floats, weight: Floats, value: Floats
+def set_leaf_means(
+    kind: Ints,
+    child: Ints,
+    ends: Ints,
+    rows: Ints,
+    y: Floats,
+    weight: Floats,
+    factor: float,
+    value: Floats,
 ) -> None:
-    """Set each leaf's value to the mean of all its rows, drawn or not."""
+    """Set each leaf's value to `factor` times the mean of all its rows, drawn or not."""
     sums, leaf = np.zeros((len(ends), 2)), np.uint64(0)
     for k in range(len(rows)):
         w = weight[rows[k]] if len(weight) else 1.0
@@ -41,7 +48,7 @@ def _set_means(
         leaf += np.uint64(k + 1 == ends[leaf])
     for node in range(len(kind)):
         if kind[node] == LEAF:
-            value[node] = sums[child[node], 0] / sums[child[node], 1]
+            value[node] = factor * sums[child[node], 0] / sums[child[node], 1]
 
 
 def grow_forest(
@@ -64,6 +71,7 @@ def grow_forest(
     drawn, gains = np.zeros((n_trees, (n + 7) // 8), np.uint8), np.zeros((n_trees, p))
     states = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
     given = np.empty(0) if sample_weight is None else sample_weight
+    every_row = np.arange(n, dtype=np.uint32)
 
     def grow(t: int) -> tuple[OneTree, Ints]:
         state = states[t : t + 1].copy()
@@ -72,10 +80,10 @@ def grow_forest(
         weight = counts.astype(np.float64) if sample_weight is None else counts * sample_weight
         rows = np.empty(n, np.uint32)
         kind, column, value, child, subsets, ends = grow_tree(
-            ranks.ranks, ranks.lowest, ranks.highest, ranks.starts, ranks.n_levels, y, weight,
-            max_features, min_leaf, max_depth, n_buckets, state, gains[t], rows,
+            ranks.ranks, ranks.lowest, ranks.highest, ranks.starts, ranks.n_levels, every_row, y,
+            weight, max_features, min_leaf, max_depth, n_buckets, state, gains[t], rows,
         )  # fmt: skip
-        _set_means(kind, child, ends, rows, y, given, value)
+        set_leaf_means(kind, child, ends, rows, y, given, 1.0, value)
         leaf_rows[t] = rows
         return (kind, column, value, child, subsets.copy()), np.append(np.uint32(0), ends)
 

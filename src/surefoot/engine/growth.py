@@ -5,7 +5,7 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled, vectorised
 from surefoot.engine.ranks import GAP, MOST_LEVELS
-from surefoot.engine.splits import BETTER, best_cut, best_subset
+from surefoot.engine.splits import BETTER, best_cut, best_subset, gain_of_cut
 
 LEAF, GAPS_LEFT, GAPS_RIGHT, SUBSET = 0, 1, 2, 3  # the kinds of node
 # A new value exactly midway between two training values must not change sides with its unit.
@@ -78,12 +78,27 @@ def _sides(
 
 
 @compiled
+def _draw_cut(
+    lowest: Floats, highest: Floats, start: int, low: int, high: int, state: Ints
+) -> tuple[int, float]:
+    """A uniform point between two ranks' values, and the highest rank at or below it."""
+    share = (draw(state, 1 << 30) + 0.5) / (1 << 30)
+    point = highest[start + low] * (1 - share) + lowest[start + high] * share
+    while high - low > 1:
+        middle = (low + high) >> 1
+        is_below = highest[U(start + middle)] <= point
+        low, high = (middle if is_below else low), (high if is_below else middle)
+    return low, point
+
+
+@compiled
 def grow_tree(
     ranks: Ints,
     lowest: Floats,
     highest: Floats,
     starts: Ints,
     n_levels: Ints,
+    sample: Ints,
     y: Floats,
     weight: Floats,
     max_features: int,
@@ -96,15 +111,17 @@ def grow_tree(
 ) -> tuple[Ints, Ints, Floats, Ints, Ints, Ints]:
     """Grow a tree; give the arrays of `Trees`, without leaf values, and where each leaf ends.
 
-    Adds each split's gain to `gains`, by column, and lists the rows leaf by leaf in `leaf_rows`.
+    It is grown on the rows in `sample`. Each split's gain is added to `gains`, by column, and the
+    rows are listed leaf by leaf in `leaf_rows`. With `n_buckets` 0 the tree is extremely
+    randomised (Geurts, Ernst & Wehenkel 2006): each candidate has one cut, drawn uniformly.
     """
-    n_columns, n_rows = ranks.shape
+    n_columns, n_rows = len(ranks), len(sample)
     # A node's rows lie side by side, and move between two copies as they go down a level.
     rows, ys, weights = np.empty(2 * n_rows, np.uint32), np.empty(2 * n_rows), np.empty(2 * n_rows)
     for i in range(n_rows):
-        rows[i], ys[i], weights[i] = i, y[i], weight[i]
+        rows[i], ys[i], weights[i] = sample[i], y[sample[i]], weight[sample[i]]
 
-    most_nodes = 2 * (n_rows // min_leaf) + 1
+    most_nodes = 2 * min(n_rows // min_leaf, 1 << min(max_depth, 40)) + 1
     kind, column = np.zeros(most_nodes, np.uint8), np.zeros(most_nodes, np.uint16)
     value, child = np.zeros(most_nodes), np.zeros(most_nodes, np.uint32)
     leaf_ends, most_levels = np.empty(most_nodes // 2 + 1, np.uint32), 0
@@ -133,7 +150,7 @@ def grow_tree(
             total, squares = _centre(ys[here : here + size], node_weights, pull)
 
         best, best_column, cut, gaps_left, has_gaps = 1e-12 * squares, -1, 0, False, False
-        n_tried = 0
+        n_tried, drawn_at = 0, np.nan
         for i in range(n_columns):
             if n_tried == max_features or squares <= 0:
                 break
@@ -144,12 +161,15 @@ def grow_tree(
             if high < low or (high == low and not gaps):
                 continue  # constant here, so it does not use up a candidate
             n_tried += 1
+            at, left, point = 0, False, np.nan
             if n_levels[j]:
-                at, left = 0, False
                 gain = best_subset(
                     tried, pull, node_weights, size, n_levels[j], total, min_leaf, best,
                     level_sums, present, goes_right,
                 )  # fmt: skip
+            elif n_buckets == 0:
+                at, point = _draw_cut(lowest, highest, starts[j], low, high, state)
+                gain = gain_of_cut(tried, pull, node_weights, size, at, total, min_leaf)
             else:
                 # Cuts among undrawn rows gain the same, and neither end should be favoured.
                 margin = BETTER if state[0] & U(2) else 1 / BETTER
@@ -159,7 +179,7 @@ def grow_tree(
                 )  # fmt: skip
             if gain > best * BETTER:
                 best, best_column, cut, gaps_left, has_gaps = gain, j, at, left, gaps
-                tried, chosen = chosen, tried
+                tried, chosen, drawn_at = chosen, tried, point
 
         if best_column < 0:
             child[node], leaf_ends[n_leaves], n_leaves = n_leaves, start + size, n_leaves + 1
@@ -182,7 +202,7 @@ def grow_tree(
             if above != GAP:
                 last = highest[starts[best_column] + below]
                 first = lowest[starts[best_column] + above]
-                midway = last * (1 - MIDWAY) + first * MIDWAY
+                midway = last * (1 - MIDWAY) + first * MIDWAY if n_buckets else drawn_at
                 value[node] = midway if last <= midway < first else last
 
         n_left = size

@@ -8,7 +8,7 @@ Rows that the bootstrap left out have weight 0. They count only towards the size
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.engine.compiler import compiled, lowest_bit
+from surefoot.engine.compiler import compiled, lowest_bit, vectorised
 from surefoot.engine.ranks import GAP
 
 # Equal gains differ by rounding, which depends on the response's unit. The first one wins.
@@ -85,6 +85,22 @@ def best_cut(
                 ):
                     best, best_bucket, gaps_left = gain, bucket, True
     return best * total, min(low + ((int(best_bucket) + 1) << shift) - 1, high), gaps_left
+
+
+@vectorised
+def gain_of_cut(
+    ranks: Ints, pull: Floats, weight: Floats, size: int, cut: int, total: float, min_leaf: int
+) -> float:
+    """The gain of one given cut, with gaps on the right."""
+    left_pull, left_weight, left_rows = 0.0, 0.0, 0
+    for k in range(size):
+        goes_left = ranks[k] <= cut
+        left_pull += pull[k] * goes_left
+        left_weight += weight[k] * goes_left
+        left_rows += goes_left
+    if min_leaf <= left_rows <= size - min_leaf and 0 < left_weight * BETTER < total:
+        return left_pull * left_pull * total / (left_weight * (total - left_weight))
+    return 0.0
 
 
 @compiled

@@ -15,7 +15,7 @@ U = np.uint64
 
 
 @compiled
-def _drop(
+def drop_rows(
     kind: Ints,
     column: Ints,
     value: Floats,
@@ -98,7 +98,7 @@ class Trees:
         return len(self.node_starts) - 1
 
     def _drop(self, rows: Floats, leaves: Ints, totals: Floats) -> None:
-        _drop(
+        drop_rows(
             self.kind, self.column, self.value, self.child, self.subsets, self.node_starts,
             self.subset_starts, self.n_levels, np.ascontiguousarray(rows), leaves, totals,
         )  # fmt: skip
