@@ -1,6 +1,5 @@
 """The sparsity test beside its peers: `python benchmarks/sparsity.py [PART ...]`."""
 
-import sys
 from itertools import product
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy.special import gamma
 from sklearn.ensemble import IsolationForest, RandomForestRegressor
 from sklearn.neighbors import LocalOutlierFactor
 from tables import MAIN, OTHER, as_numbers, carvings
-from timing import THREADS, show, timed
+from timing import THREADS, run_parts, show, timed
 
 from surefoot import SparsityTest
 
@@ -132,9 +131,5 @@ def speed():
     show("Seconds to fit 100,000 rows and test as many", rows)
 
 
-PARTS = [false_alarms, power, dimensions, real, batches, holes, speed]
-
 if __name__ == "__main__":
-    for part in PARTS:
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run_parts(false_alarms, power, dimensions, real, batches, holes, speed)

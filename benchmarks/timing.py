@@ -3,6 +3,7 @@
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -37,3 +38,12 @@ def run_r(script: str, *arguments: object) -> list[float] | None:
 def show(title: str, table: pd.DataFrame | list[dict], digits: int = 3) -> None:
     index = isinstance(table, pd.DataFrame)
     print(f"\n{title}\n{pd.DataFrame(table).round(digits).to_string(index=index)}", flush=True)
+
+
+def run_parts(*parts: Callable[[], None]) -> None:
+    """Run the parts named on the command line, or all of them."""
+    by_name = {part.__name__: part for part in parts}
+    for name in sys.argv[1:] or by_name:
+        if name not in by_name:
+            sys.exit(f"There is no part {name!r}. The parts are {', '.join(by_name)}.")
+        by_name[name]()

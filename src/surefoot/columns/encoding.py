@@ -121,7 +121,7 @@ class Columns:
             i, j = np.argwhere(too_large)[0]
             raise InputError(
                 f"Column {self.names[j]!r} holds {rows[i, j]:g} in row {i + 1}: infinity and "
-                f"numbers beyond {limits.LARGEST_NUMBER:g} cannot be used. Make it a gap if unknown."
+                f"numbers beyond {limits.LARGEST_NUMBER:g} cannot be used. Use a gap instead."
             )
         return rows
 

@@ -35,8 +35,9 @@ class ForestRegressor(LeafSmoother):
     n_estimators : int
         The number of trees.
     min_samples_leaf : int, float or "auto"
-        The fewest training rows in a leaf, drawn or not. Small leaves give intervals that are too
-        short when noise dominates, so "auto" starts at 5 and grows until the out-of-bag intervals cover.
+        The fewest training rows in a leaf, drawn or not. Small leaves give intervals that are
+        too short when noise dominates, so "auto" starts at 5 and doubles until the out-of-bag
+        intervals cover.
     max_features : int, float, "sqrt", "log2" or None
         How many predictors are drawn as candidates at each split. None gives bagging.
     max_depth : int or None

@@ -17,7 +17,8 @@ N_CHOSEN = 7  # farther out, too few left-out rows miss to choose by
 
 def candidates(most: int) -> Ints:
     """Every small `k`, and then steps of about a fifth."""
-    return np.unique(np.rint(np.geomspace(1, most, 1 + round(5 * np.log(most))))).astype(np.int64)
+    steps = np.rint(np.geomspace(1, most, 1 + round(5 * np.log(most)))).astype(np.int64)
+    return np.union1d(np.arange(1, min(most, 12) + 1), steps)
 
 
 def squared_errors(responses: Floats, y: Floats, ks: Ints) -> Floats:
@@ -71,7 +72,7 @@ def banded_quantiles(responses: Floats, sizes: Ints, levels: Floats, method: str
         reached = None
         for band in range(bands[sides == side].max(initial=-1) + 1):
             asked = (sides == side) & (bands == band)
-            wanted = np.append(levels[asked], abs(side - TAILS[band]))
+            wanted = np.append(levels[asked], side).clip(TAILS[band], 1 - TAILS[band])
             ordered = np.sort(responses[:, : sizes[side, band]], axis=1)
             found = sample_quantiles(ordered, wanted, method)
             found = found if reached is None else outward(found, reached)

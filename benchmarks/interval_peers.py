@@ -1,0 +1,48 @@
+"""Other packages' intervals, each as a function of `(X, y, X_new, coverage)` on numbers."""
+
+import logging
+
+import numpy as np
+from crepes import WrapRegressor
+from crepes.extras import DifficultyEstimator
+from lightgbm import LGBMRegressor
+from mapie.regression import ConformalizedQuantileRegressor, CrossConformalRegressor
+from quantile_forest import RandomForestQuantileRegressor
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import KFold, train_test_split
+from timing import THREADS
+
+logging.disable(logging.INFO)
+FOREST = {"min_samples_leaf": 5, "max_features": 0.5, "random_state": 0, "n_jobs": THREADS}
+
+
+def lightgbm(**settings):
+    return LGBMRegressor(verbose=-1, n_jobs=1, **settings)
+
+
+def quantile_forest(X, y, X_new, coverage):
+    model = RandomForestQuantileRegressor(max_samples_leaf=None, **FOREST).fit(X, y)
+    return model.predict(X_new, [(1 - coverage) / 2, (1 + coverage) / 2])
+
+
+def mapie_quantiles(X, y, X_new, coverage):
+    X_fit, X_held, y_fit, y_held = train_test_split(X, y, test_size=0.25, random_state=0)
+    model = ConformalizedQuantileRegressor(lightgbm(objective="quantile", alpha=0.5), coverage)
+    model.fit(X_fit, y_fit).conformalize(X_held, y_held)
+    return np.sort(model.predict_interval(X_new)[1][:, :, 0], axis=1)
+
+
+def mapie_around_lightgbm(X, y, X_new, coverage):
+    model = CrossConformalRegressor(lightgbm(), coverage, cv=KFold(5, shuffle=True, random_state=0))
+    return model.fit_conformalize(X, y).predict_interval(X_new)[1][:, :, 0]
+
+
+def crepes_forest(X, y, X_new, coverage):
+    model = WrapRegressor(RandomForestRegressor(oob_score=True, **FOREST))
+    model.fit(X, y)
+    difficulty = DifficultyEstimator().fit(X=X, learner=model.learner, scaler=True, oob=True)
+    model.calibrate(X, y, de=difficulty, oob=True)
+    return model.predict_int(X_new, confidence=coverage)
+
+
+PEERS = {"quantile-forest": quantile_forest, "MAPIE": mapie_quantiles, "crepes": crepes_forest}
