@@ -6,30 +6,60 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from surefoot.calibration.estimator import SurefootRegressor
     from surefoot.errors import InputError
+    from surefoot.evaluation.comparison import compare
+    from surefoot.evaluation.scorers import scorer
+    from surefoot.regressors.conditional_variance import ConditionalVarianceRegressor
     from surefoot.regressors.forest import ForestRegressor
+    from surefoot.regressors.kernel import KernelRegressor
+    from surefoot.regressors.kernels import kernel_matrix
     from surefoot.regressors.knn import KNNRegressor
+    from surefoot.regressors.linear import LinearRegressor
+    from surefoot.regressors.linear_quantile import LinearQuantileRegressor
     from surefoot.regressors.tree import TreeRegressor
+    from surefoot.scores import interval_coverage, interval_score, interval_width, pinball_loss
     from surefoot.sparsity.estimator import SparsityTest
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `surefoot --help` waits for neither scikit-learn nor numba.
 _HOMES = {
+    "ConditionalVarianceRegressor": "regressors.conditional_variance",
     "ForestRegressor": "regressors.forest",
     "InputError": "errors",
     "KNNRegressor": "regressors.knn",
+    "KernelRegressor": "regressors.kernel",
+    "LinearQuantileRegressor": "regressors.linear_quantile",
+    "LinearRegressor": "regressors.linear",
     "SparsityTest": "sparsity.estimator",
     "SurefootRegressor": "calibration.estimator",
     "TreeRegressor": "regressors.tree",
+    "compare": "evaluation.comparison",
+    "interval_coverage": "scores",
+    "interval_score": "scores",
+    "interval_width": "scores",
+    "kernel_matrix": "regressors.kernels",
+    "pinball_loss": "scores",
+    "scorer": "evaluation.scorers",
 }
 
 __all__ = [
+    "ConditionalVarianceRegressor",
     "ForestRegressor",
     "InputError",
     "KNNRegressor",
+    "KernelRegressor",
+    "LinearQuantileRegressor",
+    "LinearRegressor",
     "SparsityTest",
     "SurefootRegressor",
     "TreeRegressor",
+    "compare",
+    "interval_coverage",
+    "interval_score",
+    "interval_width",
+    "kernel_matrix",
+    "pinball_loss",
+    "scorer",
 ]
 
 

@@ -11,6 +11,7 @@ import typer
 
 from surefoot import __version__
 from surefoot.cli.check import check
+from surefoot.cli.compare import compare
 from surefoot.cli.predict import predict
 from surefoot.errors import InputError
 
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 app.command(no_args_is_help=True)(predict)
 app.command(no_args_is_help=True)(check)
+app.command(no_args_is_help=True)(compare)
 
 
 def _show_version(asked: bool) -> None:

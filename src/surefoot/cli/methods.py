@@ -14,6 +14,10 @@ METHODS: dict[str, tuple[str | None, str]] = {
     "forest": ("ForestRegressor", "a quantile regression forest"),
     "tree": ("TreeRegressor", "one tree"),
     "knn": ("KNNRegressor", "nearest neighbours"),
+    "kernel": ("KernelRegressor", "kernel regression"),
+    "linear": ("LinearRegressor", "least squares"),
+    "quantile": ("LinearQuantileRegressor", "linear quantile regression"),
+    "variance": ("ConditionalVarianceRegressor", "a linear mean with changing noise"),
 }
 
 Method = StrEnum("Method", list(METHODS))  # type: ignore[misc]

@@ -16,6 +16,8 @@ from surefoot.neighbours import Neighbours, content_order
 from surefoot.regressors import knn_choice
 from surefoot.regressors.base import check_enough_rows, values_needed
 from surefoot.regressors.knn_metric import METRICS, Metric
+from surefoot.regressors.knn_polynomial import NeighbourPolynomial
+from surefoot.regressors.residuals import LocalResiduals, scaled_cdf, scaled_quantiles
 from surefoot.regressors.smoother import Smoother
 
 LARGEST_K = 256
@@ -35,6 +37,9 @@ class KNNRegressor(Smoother):
     quantile_method : str
         One of R's nine types, under NumPy's name. Only "weibull", type 6, has the stated
         coverage on new rows. "linear" is type 7.
+    degree : 0, 1 or 2
+        1 and 2 fit a line or a quadratic through the neighbours. Quantiles then come from
+        leave-one-out residuals near the row, and `quantile_method` plays no part.
     scale : bool
         Whether each number is divided by its column's standard deviation.
     n_jobs : int or None
@@ -59,12 +64,14 @@ class KNNRegressor(Smoother):
         *,
         metric: str = "euclidean",
         quantile_method: str = "weibull",
+        degree: int = 0,
         scale: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.metric = metric
         self.quantile_method = quantile_method
+        self.degree = degree
         self.scale = scale
         self.n_jobs = n_jobs
 
@@ -72,6 +79,7 @@ class KNNRegressor(Smoother):
         """Index `X`, `(n, p)`, and choose what was left to "auto"."""
         one_of(self.metric, "metric", [*METRICS, "auto"])
         one_of(self.quantile_method, "quantile_method", METHODS)
+        one_of(self.degree, "degree", [0, 1, 2])
         rows = self._learn_columns(X)
         response, n = as_response(y, len(rows)), len(rows)
         auto = is_auto(self.n_neighbors)
@@ -80,22 +88,30 @@ class KNNRegressor(Smoother):
         if self.n_neighbors_ > n:
             raise InputError(f"n_neighbors={self.n_neighbors_} is more than n_samples={n} rows.")
         self.band_sizes_: Ints | None = None
+        self.residuals_: LocalResiduals | None = None
 
         names = METRICS if is_auto(self.metric) else (self.metric,)
         if n == 1 or not (auto or is_auto(self.metric)):
             self._index(names[0], rows, response)
-            return self
-        ks = knn_choice.candidates(min(n - 1, LARGEST_K))
-        self.candidates_ = ks if auto else np.array([min(self.n_neighbors_, n - 1)])
+        else:
+            self._choose(names, rows, response)
+        if self.polynomial_ is not None and n > 1:
+            self._learn_residuals(self.polynomial_)
+        return self
+
+    def _choose(self, names: tuple[str, ...], rows: Floats, response: Floats) -> None:
         tried = [self._leave_out(name, rows, response) for name in names]
         best = knn_choice.first_best(np.array([errors.min() for errors, _, _ in tried]))
         self.loo_errors_, responses, left_out = tried[best]
         if names[best] != self.metric_:
             self._index(names[best], rows, response)
-        if auto:
-            self.n_neighbors_ = int(ks[knn_choice.first_best(self.loo_errors_)])
-            self.band_sizes_ = knn_choice.band_sizes(responses, left_out, n, self.quantile_method)
-        return self
+        if not is_auto(self.n_neighbors):
+            return
+        self.n_neighbors_ = int(self.candidates_[knn_choice.first_best(self.loo_errors_)])
+        if not self.degree:
+            self.band_sizes_ = knn_choice.band_sizes(
+                responses, left_out, len(rows), self.quantile_method
+            )
 
     def _index(self, name: str, rows: Floats, response: Floats) -> None:
         self.metric_ = name
@@ -108,20 +124,45 @@ class KNNRegressor(Smoother):
         self.y_ = response[self.order_]
         self.places_ = np.empty(len(rows), np.int32)  # of each indexed point, in `y_`
         self.places_[by_response] = np.arange(len(rows))
+        self.polynomial_: NeighbourPolynomial | None = None
+        if self.degree:
+            self.polynomial_ = NeighbourPolynomial.learn(
+                rows[self.order_],
+                self.columns_.n_categories,
+                int(self.degree),
+                is_auto(self.n_neighbors),
+            )
+
+    def _others(self, own: Ints, k: int) -> Ints:
+        """The places in `y_` of the neighbours of the indexed points `own`, without themselves."""
+        _, found = self.neighbours_.query(self.neighbours_.points[own], k, own, self.n_jobs)
+        return self.places_[found]
 
     def _leave_out(
         self, name: str, rows: Floats, response: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """One search at the largest `k`: errors by `k`, the neighbours' responses, the rows' own."""
         self._index(name, rows, response)
+        n, fit = len(rows), self.polynomial_
+        ks = fit.candidates(n - 1) if fit else knn_choice.candidates(min(n - 1, LARGEST_K))
+        if not is_auto(self.n_neighbors):
+            ks = np.array([min(self.n_neighbors_, n - 1)])
+        self.candidates_ = ks
         # The same rows for every metric, evenly spread over the responses.
-        spread = np.linspace(0, len(rows) - 1, min(len(rows), LEFT_OUT_ROWS)).astype(np.int64)
-        own = np.argsort(self.places_)[spread]
-        _, found = self.neighbours_.query(
-            self.neighbours_.points[own], int(self.candidates_[-1]), own, self.n_jobs
-        )
-        responses, left_out = self.y_[self.places_[found]], self.y_[spread]
-        return knn_choice.squared_errors(responses, left_out, self.candidates_), responses, left_out
+        size = min(n, LEFT_OUT_ROWS, fit.affordable_rows(ks[-1]) if fit else n)
+        spread = np.linspace(0, n - 1, size).astype(np.int64)
+        found = self._others(np.argsort(self.places_)[spread], int(ks[-1]))
+        responses, left_out = self.y_[found], self.y_[spread]
+        if fit is None:
+            return knn_choice.squared_errors(responses, left_out, ks), responses, left_out
+        errors = [np.mean(fit.residuals(self.y_, spread, found[:, :k]) ** 2) for k in ks]
+        return np.array(errors), responses, left_out
+
+    def _learn_residuals(self, fit: NeighbourPolynomial) -> None:
+        own = np.arange(min(self.n_train_, LEFT_OUT_ROWS))  # the index is in random order
+        found = self._others(own, min(self.n_neighbors_, self.n_train_ - 1))
+        residuals = fit.residuals(self.y_, self.places_[own], found)
+        self.residuals_ = LocalResiduals.learn(self.neighbours_.points[own], residuals, self.n_jobs)
 
     def _nearest(self, rows: Floats, k: int) -> Ints:
         """The places in `y_` of each row's neighbours, nearest first."""
@@ -131,9 +172,19 @@ class KNNRegressor(Smoother):
         return max(1, min(1024, 2**22 // self.n_neighbors_))
 
     def _weights(self, rows: Floats) -> Iterable[Weights]:
-        yield Weights.of_neighbours(np.sort(self._nearest(rows, self.n_neighbors_), axis=1))
+        found, fit = np.sort(self._nearest(rows, self.n_neighbors_), axis=1), self.polynomial_
+        yield Weights.of_neighbours(found, fit.weights(fit.queries(rows), found) if fit else None)
+
+    def _cdf(self, rows: Floats, values: Floats) -> Floats:
+        if self.residuals_ is None:
+            return super()._cdf(rows, values)
+        scales = self.residuals_.scales(self.distance_.points(rows))
+        return scaled_cdf(self.residuals_.standardised, self._means(rows), scales, values)
 
     def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
+        if self.residuals_ is not None:
+            scales = self.residuals_.scales(self.distance_.points(rows))
+            return scaled_quantiles(self.residuals_.standardised, self._means(rows), scales, levels)
         if self.band_sizes_ is None:
             ordered = self.y_[np.sort(self._nearest(rows, self.n_neighbors_), axis=1)]
             return sample_quantiles(ordered, levels, self.quantile_method)
@@ -144,11 +195,11 @@ class KNNRegressor(Smoother):
         )
 
     def _check_coverage(self, coverage: float) -> None:
-        if self.quantile_method != "weibull":
+        if self.quantile_method != "weibull" and not self.degree:
             return
         check_enough_rows(self.n_train_, coverage)
         k, needed = self.n_neighbors_, values_needed(coverage)
-        if self.band_sizes_ is None and k < needed:
+        if self.band_sizes_ is None and not self.degree and k < needed:
             raise InputError(
                 f"{k} neighbours support a coverage of at most {(k - 1) / (k + 1):.3g}. For "
                 f"{coverage:g}, use n_neighbors={needed} or more, or 'auto'."

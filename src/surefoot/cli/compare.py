@@ -1,0 +1,81 @@
+"""surefoot compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from surefoot.cli import options
+from surefoot.cli.methods import SETTINGS, Method
+
+
+def compare(
+    train: Annotated[
+        Path,
+        typer.Argument(
+            metavar="TRAIN", help="The rows to learn from and test on.", show_default=False
+        ),
+    ],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The number to predict.")],
+    coverage: Annotated[
+        str, typer.Option(metavar="SHARE", help="The intervals that are scored: 0.9, 90 or 90%.")
+    ] = "0.9",
+    method: Annotated[
+        list[Method] | None,
+        typer.Option(help="Try only this method. Repeat the option for more.", show_default=False),
+    ] = None,
+    group: options.Group = None,
+    ignore: options.Ignore = None,
+    number: options.Numbers = None,
+    date: options.Dates = None,
+    category: options.Categories = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")] = None,
+    decimal: options.DecimalMark = None,
+    date_order: options.Order = None,
+) -> None:
+    """Find which method suits a table.
+
+    Ranks the methods by 10-fold cross-validation on four fifths of the rows, and tests the best on
+    the other fifth.
+
+    \b
+    Example:
+      surefoot compare past.csv --target price
+    """
+    share = options.parse_share(coverage, "--coverage", 90)
+
+    from surefoot.cli.summary import describe_training
+    from surefoot.cli.terminal import say, working
+    from surefoot.engine import on_first_compile
+    from surefoot.evaluation import candidates, comparison
+    from surefoot.files.opening import open_table
+    from surefoot.files.training import Roles, read_training
+    from surefoot.files.values import Spelling
+
+    roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
+    spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
+    named = [name for name in (target, group) if name is not None]
+    with working("Reading"), open_table(train, sheet, named) as source:
+        training = read_training(source, roles, spelling)
+    assert training.y is not None
+    for line in [*describe_training(training, one_sheet=False), *source.notes]:
+        say(line)
+    models = candidates.our_methods(SETTINGS["n_jobs"])
+    with (
+        on_first_compile(lambda: say("Compiling for this machine. Only the first run waits.")),
+        working("Comparing") as progress,
+    ):
+        result = comparison.compare(
+            training.X,
+            training.y,
+            {name: model for name, model in models.items() if not method or name in method},
+            coverage=share,
+            groups=training.groups,
+            random_state=SETTINGS["random_state"],
+            progress=lambda step: progress.update(progress.task_ids[0], description=step),
+        )
+    print(result)
+    say(
+        f"To use it, give predict --method {result.winner}. That also calibrates the intervals, "
+        "which here are each method's own."
+    )

@@ -1,0 +1,1 @@
+"""Judging models: scorers, the comparison of methods, and stress tests."""

@@ -1,0 +1,152 @@
+"""Linear quantile regression."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from surefoot.arrays import Floats, Table
+from surefoot.columns.design import Design
+from surefoot.columns.response import as_response, as_sample_weight
+from surefoot.engine.check_loss import minimise_check_loss
+from surefoot.engine.least_squares import whitening
+from surefoot.engine.threads import map_threads, serial_blas
+from surefoot.errors import InputError
+from surefoot.regressors.base import IntervalRegressor, as_levels
+
+GRID = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99)
+FAR_TAIL = 1e-12
+
+
+class LinearQuantileRegressor(IntervalRegressor):
+    """Planes of least check loss (Koenker & Bassett 1978). `predict` gives the median.
+
+    Planes at different levels cross somewhere, so each row's values are sorted over the grid.
+    Other levels are interpolated, and beyond the grid they follow an exponential tail.
+
+    Parameters
+    ----------
+    formula : str or None
+        As for `LinearRegressor`.
+    quantiles : float or list of floats
+        The levels that are fitted exactly. A fit at one level answers for that level only.
+    n_jobs : int or None
+        Threads over the levels.
+
+    Attributes
+    ----------
+    intercept_ : array `(q,)`
+    coef_ : array `(q, m)`
+        One row for each of `quantiles`, in their order. A collinear term has 0.
+
+    Examples
+    --------
+    >>> x, y = [[0], [1], [2], [3], [4]], [0, 2, 40, 6, 8]
+    >>> LinearQuantileRegressor(quantiles=[0.5]).fit(x, y).coef_.round(6)
+    array([[2.]])
+    """
+
+    def __init__(
+        self, formula: str | None = None, *, quantiles: ArrayLike = GRID, n_jobs: int | None = None
+    ) -> None:
+        self.formula = formula
+        self.quantiles = quantiles
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit `X`, `(n, p)`, to `y`, `(n,)`. A sample weight multiplies the row's loss."""
+        asked = as_levels(self.quantiles)
+        if not len(asked) or asked.min() == 0 or asked.max() == 1:
+            raise InputError("quantiles must hold at least one level, above 0 and below 1.")
+        self.levels_ = np.union1d(asked, [0.5]) if np.ptp(asked) else asked[:1]
+        rows = self._learn_columns(X)
+        response = as_response(y, len(rows))
+        weights = as_sample_weight(1 if sample_weight is None else sample_weight, len(rows))
+        with serial_blas():
+            self.design_ = Design.learn(self.formula, self.columns_, rows, weights)
+            design = self.design_.matrix(self.columns_, rows)
+            if sample_weight is not None:  # the check loss is homogeneous
+                design = (design * weights[:, None])[weights > 0]
+                response = (response * weights)[weights > 0]
+            self.planes_ = self._solve(design, response)
+        self.intercept_, self.coef_ = self.design_.split(
+            self.planes_[np.searchsorted(self.levels_, asked)]
+        )
+        return self
+
+    def _solve(self, design: Floats, y: Floats) -> Floats:
+        """Solve for the residuals of least squares on orthogonal columns: no unit matters."""
+        basis = whitening(design) * np.sqrt(len(y))
+        axes = basis.T @ design.T
+        self.n_spare_rows_ = len(y) - len(axes)
+        start = axes @ y / len(y)
+        residuals = y - start @ axes
+        unit = float(np.abs(residuals).mean())
+        if unit == 0 or not len(axes):
+            return np.tile(basis @ start, (len(self.levels_), 1))
+        residuals /= unit
+        found = map_threads(
+            lambda level: minimise_check_loss(axes, residuals, level),
+            self.levels_.tolist(),
+            self.n_jobs,
+        )
+        return np.asarray((start + unit * np.array(found)) @ basis.T)
+
+    def coefficient_table(self) -> pd.DataFrame:
+        """The coefficients, with a row for each term and a column for each fitted level."""
+        check_is_fitted(self)
+        terms = pd.Index(self.design_.names, name="term")
+        return pd.DataFrame(self.design_.uncentre @ self.planes_.T, terms, self.levels_)
+
+    def _sorted(self, rows: Floats, levels: Floats) -> Floats:
+        """Each row's values on the grid, if that can answer for `levels`."""
+        if len(self.levels_) == 1 and not np.allclose(levels, self.levels_, rtol=0, atol=1e-12):
+            raise InputError(
+                f"Only the level {self.levels_[0]:g} was fitted, so ask for that one with "
+                "predict_quantiles, or add levels to `quantiles`."
+            )
+        if not self.n_spare_rows_ and np.any(levels != 0.5):
+            raise InputError(
+                f"{len(self.design_.names):,} coefficients fit the training rows exactly, so the "
+                "noise is unknown. Use fewer columns, or more rows."
+            )
+        return np.sort(self.design_.matrix(self.columns_, rows) @ self.planes_.T, axis=1)
+
+    def _tail_scales(self, grid: Floats) -> tuple[Floats, Floats]:
+        """The scales `(n, 1)` of the two tails: those of a logistic law through the outer levels."""
+        logits = np.log(self.levels_ / (1 - self.levels_))
+        middle, last = int(np.searchsorted(self.levels_, 0.5)), len(logits) - 1
+        lower, upper = (
+            (grid[:, [b]] - grid[:, [a]]) / (logits[b] - logits[a])
+            for a, b in ((0, max(middle, 1)), (min(middle, last - 1), last))
+        )
+        return lower, upper
+
+    def _means(self, rows: Floats) -> Floats:
+        return self._quantiles(rows, np.array([0.5]))[:, 0]
+
+    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
+        grid, fitted = self._sorted(rows, levels), self.levels_
+        if len(fitted) == 1:
+            return np.repeat(grid, len(levels), axis=1)
+        places = np.interp(levels, fitted, np.arange(len(fitted)))
+        low, high = grid[:, np.floor(places).astype(int)], grid[:, np.ceil(places).astype(int)]
+        inside = np.minimum(low + places % 1 * (high - low), high)
+        lower, upper = self._tail_scales(grid)
+        below = np.log(np.clip(levels / fitted[0], FAR_TAIL, 1))
+        above = np.log(np.clip((1 - levels) / (1 - fitted[-1]), FAR_TAIL, 1))
+        return np.asarray(inside + lower * below - upper * above)
+
+    def _cdf(self, rows: Floats, values: Floats) -> Floats:
+        grid, fitted = self._sorted(rows, np.array([0.0, 1.0])), self.levels_
+        lower, upper = self._tail_scales(grid)
+        with np.errstate(all="ignore"):
+            cdf = fitted[0] * np.exp((values - grid[:, :1]) / lower)
+            for k in range(len(fitted) - 1):
+                low, high = grid[:, [k]], grid[:, [k + 1]]
+                between = fitted[k] + (values - low) / (high - low) * (fitted[k + 1] - fitted[k])
+                cdf = np.where(values >= low, between, cdf)
+            left = np.where(upper > 0, np.exp((grid[:, -1:] - values) / upper), 0)
+            return np.where(values >= grid[:, -1:], 1 - (1 - fitted[-1]) * left, cdf)
