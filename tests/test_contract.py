@@ -17,8 +17,12 @@ import surefoot
 from surefoot import InputError
 
 REGRESSORS = [
+    "ConditionalVarianceRegressor",
     "ForestRegressor",
     "KNNRegressor",
+    "KernelRegressor",
+    "LinearQuantileRegressor",
+    "LinearRegressor",
     "SurefootRegressor",
     "TreeRegressor",
 ]

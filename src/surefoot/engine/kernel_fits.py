@@ -1,4 +1,4 @@
-"""Kernel regression over sites: fitted values, their weights, and their slopes in the bandwidths."""
+"""Kernel regression over sites: fitted values, their weights, and slopes in the bandwidths."""
 
 from dataclasses import dataclass
 

@@ -13,7 +13,7 @@ SINGULAR = 1e-11  # the share of a term's sum of squares that earlier terms must
 MOST_TERMS = 300
 # A fit whose weights are farther than this from those of the local mean, in Euclidean norm,
 # multiplies the noise by as much. Where the window was not the user's choice, it is pulled back.
-STEADY = 3.0
+STEADY = 10.0
 
 
 def count_terms(d: int, degree: int) -> int:
@@ -91,7 +91,7 @@ def fit_polynomial(
 def polynomial_weights(
     points: Floats, queries: Floats, found: Ints, weights: Floats, m: int, limit: float
 ) -> None:
-    """Turn `weights`, `(n, k)`, on the rows `found` of `points` into those of a fit of `m` terms."""
+    """Turn `weights`, `(n, k)`, on the rows `found` of `points` into those of an `m`-term fit."""
     k, d = found.shape[1], points.shape[1]
     terms, factor, tilt = np.ones((max(m, 1 + d), k)), np.zeros((m, m)), np.zeros(k)
     for q in range(len(queries)):

@@ -16,12 +16,13 @@ from surefoot.columns.space import snap
 from surefoot.engine.kernel_fits import Sites, Window
 from surefoot.engine.local_polynomial import STEADY, count_terms
 from surefoot.engine.threads import serial_blas
-from surefoot.engine.windows import BOX, LAPLACE
+from surefoot.engine.windows import BOX, EPANECHNIKOV, GAUSSIAN, LAPLACE, TRICUBE
 
 FEWEST_ROWS, MOST_ROWS = 700, 2000  # of the sample that is searched
 WORK = 1.2e8  # multiplications in one pass over that sample
 NARROWEST, WIDEST, STRICTEST = 1e-4, 1e4, 1 / 25
 COMMON_WIDTHS = 3.0 ** np.arange(-4, 3)
+RADII = {BOX: 1.73, EPANECHNIKOV: 2.24, TRICUBE: 2.63}  # in standard deviations
 RESTART_ROWS = 400  # small tables have the most local minima, and restarts cost little there
 
 
@@ -62,7 +63,8 @@ def choose_widths(
     y, own = snap((y - y.mean()) / y.std()), np.arange(len(y))
     axes = np.searchsorted(used, mixed.sources if len(mixed.sources) else used[:1])
     groups = np.searchsorted(used, mixed.categorical)
-    lowest = np.log(np.where(np.isin(used, mixed.categorical), STRICTEST, NARROWEST))
+    is_number = ~np.isin(used, mixed.categorical)
+    lowest = np.log(np.where(is_number, NARROWEST, STRICTEST))
     best = (np.inf, np.zeros(len(used)))
 
     def evaluate(logs: Floats, slopes: bool = True) -> tuple[float, Floats]:
@@ -90,14 +92,20 @@ def choose_widths(
         minimize(evaluate, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
 
     with serial_blas():
-        for width in COMMON_WIDTHS * (2 if kind > LAPLACE else 1):
-            evaluate(np.where(lowest > np.log(NARROWEST), 0, np.log(width)), False)
-        common, rng = best[1], np.random.default_rng(0)
-        is_small = len(y) <= RESTART_ROWS and len(used) < 8
-        if kind != BOX:
-            descend(common)
-            for _ in range(is_small * (16 if kind > LAPLACE else 4)):
-                descend((common + best[1]) / 2 + rng.normal(0, 0.6, len(used)))
+        scan = np.log(COMMON_WIDTHS * (2 if kind > LAPLACE else 1))
+        starts = np.outer(scan, is_number)
+        starts = starts[np.argsort([value(start) for start in starts], kind="stable")]
+        if kind > LAPLACE:  # the Gaussian's error is smooth, so it finds the right valley
+            smooth = choose_widths(mixed, rows, y, GAUSSIAN, degree, size, n_jobs).widths[used]
+            starts = np.vstack([np.log(smooth) + np.log(RADII[kind]) * is_number, starts])
+        is_small, rng = len(y) <= RESTART_ROWS and len(used) < 8, np.random.default_rng(0)
+        if kind == BOX:
+            value(starts[0])
+        else:
+            for start in starts[: 4 if is_small else 2 if kind > LAPLACE else 1]:
+                descend(start)
+            for _ in range(is_small * (20 if kind > LAPLACE else 2)):
+                descend(best[1] + rng.normal(0, rng.choice([0.1, 0.5]), len(used)))
         if kind == BOX or (kind > LAPLACE and is_small):
             rounds = 30 if is_small else max(3, 40 // len(used))
             _step_search(value, best[1], rounds)
@@ -106,7 +114,7 @@ def choose_widths(
             options = {"initial_simplex": around, "maxfev": 200, "xatol": 1e-6, "fatol": 1e-10}
             minimize(value, best[1], method="Nelder-Mead", options=options)
     widths = np.ones(p)
-    widths[used] = np.exp(best[1])
+    widths[used] = np.exp(best[1] + 1e-8)  # undoing the rounding must not empty a window
     # The best bandwidth falls as n^(-1 / (2 r + d)), for a bias of order r in d active columns.
     active = np.count_nonzero(widths[np.unique(mixed.sources)] < 3)
     widths *= (len(y) / n) ** (1 / ((8 if degree == 2 else 4) + active))

@@ -141,7 +141,7 @@ class KNNRegressor(Smoother):
     def _leave_out(
         self, name: str, rows: Floats, response: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        """One search at the largest `k`: errors by `k`, the neighbours' responses, the rows' own."""
+        """One search at the largest `k`: errors by `k`, neighbours' responses, the rows' own."""
         self._index(name, rows, response)
         n, fit = len(rows), self.polynomial_
         ks = fit.candidates(n - 1) if fit else knn_choice.candidates(min(n - 1, LARGEST_K))

@@ -31,8 +31,8 @@ class LeastSquaresRegressor(IntervalRegressor):
     def _freedom(self) -> int:
         if not self.solution_.degrees_of_freedom:
             raise InputError(
-                f"{len(self.design_.names):,} coefficients fit the {self.solution_.basis.shape[1]:,}"
-                " training rows exactly, so the noise is unknown. Use fewer columns, or more rows."
+                f"{len(self.design_.names):,} coefficients fit the training rows exactly, so the "
+                "noise is unknown. Use fewer columns, or more rows."
             )
         return self.solution_.degrees_of_freedom
 

@@ -115,7 +115,7 @@ class LinearQuantileRegressor(IntervalRegressor):
         return np.sort(self.design_.matrix(self.columns_, rows) @ self.planes_.T, axis=1)
 
     def _tail_scales(self, grid: Floats) -> tuple[Floats, Floats]:
-        """The scales `(n, 1)` of the two tails: those of a logistic law through the outer levels."""
+        """The scales `(n, 1)` of both tails: those of a logistic law through the outer levels."""
         logits = np.log(self.levels_ / (1 - self.levels_))
         middle, last = int(np.searchsorted(self.levels_, 0.5)), len(logits) - 1
         lower, upper = (

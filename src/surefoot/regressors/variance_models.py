@@ -23,35 +23,45 @@ from surefoot.regressors.bandwidths import choose_widths, sample_size
 from surefoot.regressors.kernel_windows import WindowSmoother
 
 LEAST_ROWS = 10.0  # one over a mean of fewer squares is too erratic to be a weight
+LARGEST_RATIO = 25.0  # an outlier is in the first pass already, and must not count twice
 EXACT_ROWS, MOST_CELLS = 2000, 1024
 
 
 @dataclass
 class KernelVariance:
+    """A local mean of the squares, times a local mean of their ratios to it.
+
+    One pass alone is too high where the noise is least and too low where it is greatest. The
+    second removes most of that bias and keeps the estimate positive.
+    """
+
     smoother: WindowSmoother
     squares: Floats
+    ratios: Floats
     n_jobs: int | None
 
     @classmethod
     def learn(
         cls, columns: Columns, rows: Floats, squares: Floats, n_jobs: int | None
     ) -> "KernelVariance":
-        """Bandwidths are chosen once, on cube roots: the largest few squares would decide alone,
-        and their cube roots are close to normal (Wilson & Hilferty 1931)."""
         mixed = Mixed.learn(rows, columns.n_categories)
-        size = sample_size(mixed, 0)
-        widths = choose_widths(mixed, rows, np.cbrt(squares), GAUSSIAN, 0, size, n_jobs).widths
+        # Bandwidths are chosen once, on logarithms, or the largest few squares would decide alone.
+        logs = np.log(squares + 0.05 * np.median(squares) + 1e-9 * squares.mean())
+        widths = choose_widths(mixed, rows, logs, GAUSSIAN, 0, sample_size(mixed, 0), n_jobs).widths
         least = min(LEAST_ROWS, len(rows) / 2)
         window = Window(GAUSSIAN, 0, 1 / widths[mixed.categorical], least_rows=least)
         most = MOST_CELLS if len(rows) > EXACT_ROWS else None
-        return cls(WindowSmoother.of(mixed, rows, widths, window, most), squares, n_jobs)
+        smoother = WindowSmoother.of(mixed, rows, widths, window, most)
+        return cls(smoother, squares, np.ones(len(rows)), n_jobs)
 
     def fit(self, rows: Floats, squares: Floats) -> Floats:
-        self.squares = squares
-        return self.smoother.means(squares, rows, np.arange(len(rows)), self.n_jobs)
+        own, self.squares = np.arange(len(rows)), squares + 1e-9 * squares.mean()
+        first = self.smoother.means(self.squares, rows, own, self.n_jobs)
+        self.ratios = np.minimum(self.squares / first, LARGEST_RATIO)
+        return first * self.smoother.means(self.ratios, rows, own, self.n_jobs)
 
     def predict(self, rows: Floats) -> Floats:
-        return self.smoother.means(self.squares, rows)
+        return self.smoother.means(self.squares, rows) * self.smoother.means(self.ratios, rows)
 
 
 @dataclass
