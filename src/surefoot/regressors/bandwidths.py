@@ -5,7 +5,7 @@ a row of another category has its weight multiplied by `exp(-1 / width)`.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -65,7 +65,7 @@ def choose_widths(
     groups = np.searchsorted(used, mixed.categorical)
     is_number = ~np.isin(used, mixed.categorical)
     lowest = np.log(np.where(is_number, NARROWEST, STRICTEST))
-    best = (np.inf, np.zeros(len(used)))
+    best: tuple[float, Floats] = (np.inf, np.zeros(len(used)))
 
     def evaluate(logs: Floats, slopes: bool = True) -> tuple[float, Floats]:
         nonlocal best
@@ -81,7 +81,8 @@ def choose_widths(
         if not slopes:
             return np.log(error), logs
         gradient = (means - y) @ moves * (2 / len(y) / error)
-        return np.log(error), np.bincount(np.append(axes[order], groups), gradient, len(used))
+        by_column: Any = np.bincount(np.append(axes[order], groups), gradient, len(used))
+        return np.log(error), by_column
 
     def value(logs: Floats) -> float:
         return evaluate(logs, False)[0]
@@ -93,7 +94,7 @@ def choose_widths(
 
     with serial_blas():
         scan = np.log(COMMON_WIDTHS * (2 if kind > LAPLACE else 1))
-        starts = np.outer(scan, is_number)
+        starts: Floats = scan[:, None] * is_number
         starts = starts[np.argsort([value(start) for start in starts], kind="stable")]
         if kind > LAPLACE:  # the Gaussian's error is smooth, so it finds the right valley
             smooth = choose_widths(mixed, rows, y, GAUSSIAN, degree, size, n_jobs).widths[used]

@@ -34,7 +34,7 @@ class MatrixSmoother:
     def weights(self, rows: Floats, own: Ints | None = None) -> Floats:
         """Dense weights `(n, n_train)` for a few rows; NaN where a left-out row has none."""
         points, training = self._points(rows), self._points(self.rows)
-        matrix = np.ones((len(points), len(training)))
+        matrix: Floats = np.ones((len(points), len(training)))
         if points.size:
             matrix = kernel_matrix(points, training, self.kernel, **self.settings)
         codes, seen = self.mixed.codes(rows), self.mixed.codes(self.rows)
