@@ -1,9 +1,10 @@
 """Independent pieces of work on threads, in an order that the thread count cannot change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
+from threading import Lock
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
@@ -11,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+_lock, _holders = Lock(), list[Any]()
 
 
 def map_threads(
@@ -38,6 +40,19 @@ def _pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def serial_blas() -> AbstractContextManager[Any]:
-    """Keep matrix products on the calling thread, while our own threads fill the cores."""
-    return _pools().limit(limits=1, user_api="blas")
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep matrix products on the calling thread, while our own threads fill the cores.
+
+    The setting belongs to the process, so the first to enter makes it and the last to leave
+    restores it.
+    """
+    with _lock:
+        _holders.append(_holders[0] if _holders else _pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            limiter = _holders.pop()
+            if not _holders:
+                limiter.restore_original_limits()

@@ -64,8 +64,7 @@ class Evidence:
     ) -> "Evidence":
         n, p = rows.shape
         counted = np.ones(p) if relevance is None else relevance
-        numeric = np.flatnonzero((n_categories == 0) & ~np.isnan(rows).all(axis=0))
-        single = SingleColumns.learn(rows, numeric, counted, groups)
+        single = SingleColumns.learn(rows, n_categories, counted, groups)
         tamer = Tamer.learn(rows, n_categories) if adaptive and scale else None
         distance = Distance.learn(
             rows, n_categories, groups, k, scale, tamer, counted if adaptive else None

@@ -73,7 +73,10 @@ class SingleColumns:
     handicaps: Floats
 
     @classmethod
-    def learn(cls, rows: Floats, numeric: Ints, relevance: Floats, groups: Ints) -> "SingleColumns":
+    def learn(
+        cls, rows: Floats, n_categories: Ints, relevance: Floats, groups: Ints
+    ) -> "SingleColumns":
+        numeric = np.flatnonzero((n_categories == 0) & ~np.isnan(rows).all(axis=0))
         lines = [Line.learn(int(j), rows[:, j], groups) for j in numeric]
         return cls(lines, -np.log(relevance[numeric] / relevance[numeric].max(initial=1e-300)))
 

@@ -1,0 +1,130 @@
+"""What is refitted for each fold: the default blend, or the user's own estimator.
+
+A learner's `left_out` gives columns of predictions for a fold's held rows, on the scale of its
+`transform`. Their product with `weights` is the centre of each row's interval.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+
+from surefoot.arrays import Floats, Ints, Table
+from surefoot.calibration.blend import Blend, part_weights, with_carry
+from surefoot.calibration.folds import Fold
+from surefoot.calibration.response import Transform, without_wild_values
+from surefoot.calibration.trend import Design
+from surefoot.columns.space import Space
+from surefoot.errors import InputError
+from surefoot.estimator import TableEstimator
+from surefoot.relevance import relevance
+
+RETUNED_BELOW = 400  # rows; in a smaller table, tuning on the held rows would flatter the errors
+MOST_TREND_ROWS = 20_000
+
+
+class BlendLearner:
+    """`rows` are in `Coordinates`. Tuning uses the rows in `studied`."""
+
+    def __init__(
+        self, rows: Floats, n_categories: Ints, shares: Floats, y: Floats, studied: Ints, seed: int
+    ) -> None:
+        self.rows, self.n_categories, self.shares, self.seed = rows, n_categories, shares, seed
+        self.studied, self.design = studied, Design(rows[studied], n_categories, shares)
+        y = without_wild_values(y)
+        self.transform = self.design.best_transform(y[studied])
+        self.z = self.transform.learnt(y)
+        self.ridges = self.design.tune(self.z[studied])
+        self.weights: Floats | None = None
+        self.threaded = True
+
+    def fit(
+        self, train: Ints, number: int, final: bool = False, n_jobs: int | None = None
+    ) -> Blend:
+        rows, z = self.rows[train], self.z[train]
+        if len(self.rows) >= RETUNED_BELOW and np.isin(train, self.studied).all():
+            places = np.searchsorted(self.studied, train)
+            trend = self.design.fit(self.ridges, self.z[self.studied], places)
+            fitted = (self.design.features @ trend.coefficients)[places]
+        else:
+            small = len(self.rows) < RETUNED_BELOW
+            shares = relevance(rows, self.n_categories, z, None) if small else self.shares
+            some = np.sort(np.random.default_rng(0).permutation(len(train))[:MOST_TREND_ROWS])
+            design = Design(rows[some], self.n_categories, shares)
+            trend = design.fit(design.tune(z[some]), z[some], np.arange(len(some)))
+            fitted = trend(rows)
+        return Blend.grow(
+            trend, fitted, rows, self.n_categories, z, self.weights, final=final,
+            seed=64 * self.seed + number, n_jobs=n_jobs,
+        )  # fmt: skip
+
+    def left_out(self, fold: Fold, number: int, n_jobs: int | None = None) -> Floats:
+        return self.fit(fold.train, number, n_jobs=n_jobs).parts(self.rows[fold.held])
+
+    def finish(self, n_jobs: int | None) -> Blend:
+        return self.fit(np.arange(len(self.rows)), 63, final=True, n_jobs=n_jobs)
+
+    def weigh(self, parts: Floats, held: Ints) -> Floats:
+        return part_weights(parts, self.z[held], self.weights)
+
+    def weigh_carry(self, weights: Floats, parts: Floats, held: Ints) -> Floats:
+        return with_carry(weights, parts, self.z[held])
+
+
+@dataclass
+class Wrapped:
+    """A fitted estimator. With `space`, it could not read the table and is given numbers."""
+
+    estimator: Any
+    space: Space | None
+
+    def predict(self, X: Table, rows: Floats) -> Floats:
+        if not len(rows):
+            return np.empty(0)
+        given = X if self.space is None else self.space.points(rows)
+        predictions = np.asarray(self.estimator.predict(given), np.float64).reshape(len(rows))
+        if not np.isfinite(predictions).all():
+            name = type(self.estimator).__name__
+            raise InputError(f"{name} gave a prediction that is not a finite number.")
+        return predictions
+
+
+class WrappedLearner:
+    """The user's estimator is given the user's own table, so that a pipeline finds its columns."""
+
+    def __init__(
+        self, estimator: Any, X: Table, rows: Floats, n_categories: Ints, y: Floats, plain: bool
+    ) -> None:
+        self.estimator, self.X, self.rows, self.y = estimator, X, rows, y
+        self.transform = Transform.identity(without_wild_values(y))
+        self.z = self.transform.learnt(without_wild_values(y))
+        self.weights: Floats | None = None
+        self.threaded = isinstance(estimator, TableEstimator)  # others may not be safe on threads
+        try:
+            self.final = Wrapped(clone(estimator).fit(X, y), None)
+        except (TypeError, ValueError):
+            if plain or self.threaded or hasattr(estimator, "steps"):
+                raise
+            space = Space.learn(rows, n_categories, scale=False)
+            self.final = Wrapped(clone(estimator).fit(space.points(rows), y), space)
+
+    def left_out(self, fold: Fold, number: int, n_jobs: int | None = None) -> Floats:
+        space, (_, train, held) = self.final.space, fold
+        given = _safe_indexing(self.X, train) if space is None else space.points(self.rows[train])
+        model = Wrapped(clone(self.estimator).fit(given, self.y[train]), space)
+        predictions = model.predict(_safe_indexing(self.X, held), self.rows[held])
+        return self.transform(predictions)[:, None]
+
+    def finish(self, n_jobs: int | None) -> Wrapped:
+        return self.final
+
+    def weigh(self, parts: Floats, held: Ints) -> Floats:
+        return np.ones(1)
+
+    def weigh_carry(self, weights: Floats, parts: Floats, held: Ints) -> Floats:
+        return weights
+
+
+Learner = BlendLearner | WrappedLearner

@@ -1,0 +1,91 @@
+"""Numbers on a scale that suits a straight trend: standardised, and logged if skewed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.space import snap
+
+
+def fences(values: Floats, reach: float) -> tuple[float, float]:
+    """Limits that only a few wild values can lie beyond: `reach` ranges outside the rest."""
+    ordered = np.sort(values)
+    k = min(2 + len(values) // 1000, len(values) // 8)
+    low, high = ordered[k], ordered[-1 - k]
+    if low == high:
+        low, high = ordered[0], ordered[-1]
+    return float(low - reach * (high - low)), float(high + reach * (high - low))
+
+
+def _skew(x: Floats) -> float:
+    centred = x - x.mean()
+    return float(abs(np.mean(centred * centred * centred)) / centred.std() ** 3)
+
+
+@dataclass
+class Axis:
+    """One numeric column.
+
+    Past fences far outside its bulk it grows only as a logarithm, which keeps a wild training
+    value from deciding a slope and an absurd new one from overflowing. A column with a long right
+    tail is logged, from an `origin` below its least value: zero would depend on the unit.
+    """
+
+    column: int
+    median: float
+    width: float
+    low: float  # this and what follows are in widths from the median
+    high: float
+    origin: float | None = None
+    least: float = 0.0
+    centre: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def learn(cls, column: int, x: Floats) -> "Axis":
+        median, width = float(np.median(x)), float(np.ptp(fences(x, 0)) or abs(x[0]) or 1)
+        low, high = snap((np.array(fences(x, 3)) - median) / width).tolist()
+        axis = cls(column, median, width, low, high)
+        z = axis(x)
+        if z.min() < 0 and _skew(z) > 0.5 and len(np.unique(z)) > 2:
+            origins = z.min() * np.array([1.1, 1.3, 2])
+            skews = [_skew(np.log(z - origin)) for origin in origins]
+            if min(skews) < _skew(z) - 0.5:
+                axis.origin, axis.least = float(origins[np.argmin(skews)]), float(z.min())
+                axis.high = 1e200 if z.max() <= high else high  # the logarithm is fence enough
+                z = axis(x)
+        axis.centre, axis.spread = float(z.mean()), float(z.std()) or 1.0
+        return axis
+
+    def __call__(self, x: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            z = snap(np.clip((x - self.median) / self.width, -1e200, 1e200))
+        inside = np.clip(z, self.low, self.high)
+        z = inside + np.arcsinh(z - inside)
+        if self.origin is not None:
+            inside = np.maximum(z, self.least)
+            z = np.log(inside - self.origin) + (z - inside) / (self.least - self.origin)
+        return np.asarray((z - self.centre) / self.spread)
+
+
+@dataclass
+class Coordinates:
+    """Categories and gaps stay as they are. A column that training left empty is all gaps."""
+
+    axes: list[Axis]
+    empty: Ints
+
+    @classmethod
+    def learn(cls, rows: Floats, n_categories: Ints) -> "Coordinates":
+        known = ~np.isnan(rows)
+        numeric = np.flatnonzero((n_categories == 0) & known.any(axis=0)).tolist()
+        axes = [Axis.learn(j, rows[known[:, j], j]) for j in numeric]
+        return cls(axes, np.flatnonzero(~known.any(axis=0)))
+
+    def __call__(self, rows: Floats) -> Floats:
+        placed = rows.copy()
+        placed[:, self.empty] = np.nan
+        for axis in self.axes:
+            placed[:, axis.column] = axis(rows[:, axis.column])
+        return placed
