@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from surefoot.errors import InputError
     from surefoot.evaluation.comparison import compare
     from surefoot.evaluation.scorers import scorer
+    from surefoot.evaluation.stress import stress_test
     from surefoot.regressors.conditional_variance import ConditionalVarianceRegressor
     from surefoot.regressors.forest import ForestRegressor
     from surefoot.regressors.kernel import KernelRegressor
@@ -40,6 +41,7 @@ _HOMES = {
     "kernel_matrix": "regressors.kernels",
     "pinball_loss": "scores",
     "scorer": "evaluation.scorers",
+    "stress_test": "evaluation.stress",
 }
 
 __all__ = [
@@ -60,6 +62,7 @@ __all__ = [
     "kernel_matrix",
     "pinball_loss",
     "scorer",
+    "stress_test",
 ]
 
 

@@ -127,3 +127,10 @@ def test_crossing_planes_are_sorted_and_the_cdf_inverts_them():
     quantiles = model.predict_quantiles(far, levels)
     assert (np.diff(quantiles) >= 0).all()
     assert_allclose(model.predict_cdf(far[:1], quantiles[0])[0], levels)
+
+
+@pytest.mark.parametrize("tie", [0, 0.7])
+def test_a_flat_quantile_meets_tied_responses_exactly(tie):
+    y = tie + (np.arange(200) % 50 == 0)
+    model = LinearQuantileRegressor().fit(TABLE[["x1"]], y)
+    assert (model.predict_interval(TABLE[["x1"]], 0.5) == tie).all()

@@ -3,8 +3,7 @@ Koenker (1997), finished at a vertex. Designs are `(m, n)`: one row for each coe
 
 import numpy as np
 
-from surefoot.arrays import Floats
-from surefoot.engine.least_squares import whitening
+from surefoot.arrays import Floats, Ints
 
 MOST_STEPS = 200
 TO_BOUNDARY = 0.9995
@@ -36,16 +35,17 @@ def interior_point(design: Floats, y: Floats, level: float, tolerance: float) ->
     residuals = y - b @ design
     margin = 0.3 * float(np.median(np.abs(residuals))) + 1e-6 * float(np.abs(residuals).mean())
     over, under = np.maximum(residuals, 0) + margin, np.maximum(-residuals, 0) + margin
+    weighted = damped
     for _ in range(MOST_STEPS):
         gap = a @ under + s @ over
         if gap <= tolerance * (level * over.sum() + (1 - level) * under.sum()) + 1e-15 * n:
             break
         by_a, by_s = 1 / a, 1 / s
         q = 1 / (under * by_a + over * by_s)
-        weighted = design * q
-        inverse, drift = _solver(weighted @ design.T), design @ a - target
+        np.multiply(design, np.sqrt(q), out=weighted)  # a symmetric product takes half the work
+        inverse, drift = _solver(weighted @ weighted.T), design @ a - target
         residuals = over - under
-        da = q * (residuals - (inverse @ (weighted @ residuals + drift)) @ design)
+        da = q * (residuals - (inverse @ (design @ (q * residuals) + drift)) @ design)
         ra, rs = da * by_a, -da * by_s
         d_under, d_over = -under * (1 + ra), -over * (1 + rs)
         primal, dual = _length(ra, rs), _length(-1 - ra, -1 - rs)
@@ -54,7 +54,7 @@ def interior_point(design: Floats, y: Floats, level: float, tolerance: float) ->
         mu = (reached / gap) ** 3 * gap / (2 * n)
         push_under, push_over = (mu - da * d_under) * by_a, (mu + da * d_over) * by_s
         residuals += push_under - push_over
-        db = inverse @ (weighted @ residuals + drift)
+        db = inverse @ (design @ (q * residuals) + drift)
         da = q * (residuals - db @ design)
         ra, rs = da * by_a, -da * by_s
         d_under, d_over = push_under - under * (1 + ra), push_over - over * (1 + rs)
@@ -67,12 +67,27 @@ def interior_point(design: Floats, y: Floats, level: float, tolerance: float) ->
     return np.asarray(b)
 
 
+def _independent(design: Floats, candidates: Ints) -> list[int]:
+    """The first of `candidates` whose points are linearly independent, by Gram-Schmidt."""
+    axes = np.zeros((len(design), len(design)))
+    chosen: list[int] = []
+    for i in candidates.tolist():
+        point = design[:, i].copy()
+        rest = point - (axes @ point) @ axes
+        if rest @ rest > 1e-11 * (point @ point):
+            axes[len(chosen)] = rest / np.sqrt(rest @ rest)
+            chosen.append(i)
+            if len(chosen) == len(design):
+                break
+    return chosen
+
+
 def _at_vertex(design: Floats, y: Floats, level: float) -> Floats:
     """The solution through `m` rows exactly, unless the interior one is better."""
     b = interior_point(design, y, level, EXACT)
     residuals = y - b @ design
     closest = np.argsort(np.abs(residuals))[: 20 * len(b)]
-    rows = closest[whitening(design[:, closest]).any(axis=1)]
+    rows = _independent(design, closest)
     change = np.linalg.lstsq(design[:, rows].T, residuals[rows])[0]
     moved = residuals - change @ design
     loss, new_loss = (r @ (level - (r < 0)) for r in (residuals, moved))
@@ -86,7 +101,7 @@ def minimise_check_loss(design: Floats, y: Floats, level: float) -> Floats:
     of those two groups is summed into one row, and the guess is checked afterwards.
     """
     m, n = design.shape
-    size = int((m * n) ** (2 / 3))
+    size = min(int((m * n) ** (2 / 3)), max(n // 4, 40 * m))
     rng = np.random.default_rng(0)
     while n > 3000 and 2 * size < n:
         drawn = np.zeros(n, np.bool_)

@@ -92,7 +92,15 @@ class LinearQuantileRegressor(IntervalRegressor):
             self.levels_.tolist(),
             self.n_jobs,
         )
-        return np.asarray((start + unit * np.array(found)) @ basis.T)
+        planes = (start + unit * np.array(found)) @ basis.T
+        # A flat plane through tied responses must not miss them all by a rounding error.
+        sizes = np.sqrt(np.einsum("ij,ij->j", design, design) / len(y))
+        planes[np.abs(planes) * sizes < 1e-11 * unit] = 0
+        for plane in planes:
+            if not plane[1:].any() and np.all(design[:, 0] == 1):
+                nearest = y[np.abs(y - plane[0]).argmin()]
+                plane[0] = nearest if abs(nearest - plane[0]) < 1e-9 * unit else plane[0]
+        return np.asarray(planes)
 
     def coefficient_table(self) -> pd.DataFrame:
         """The coefficients, with a row for each term and a column for each fitted level."""
