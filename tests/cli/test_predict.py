@@ -114,3 +114,15 @@ def test_a_mistake_gets_one_message_and_no_output(run, line, message):
     [error] = [line for line in outcome.err.splitlines() if not line.startswith("Compiling")]
     assert message in error
     assert sorted(path.name for path in Path().iterdir()) == ["new.csv", "past.csv"]
+
+
+def test_later_dates_suggest_the_time_option(run, houses):
+    dated = houses.assign(sold=np.datetime64("2024-01-01") + np.arange(170))
+    dated[:150].to_csv("past.csv", index=False)
+    dated[150:].to_csv("new.csv", index=False)
+    line = "predict new.csv --train past.csv --target price --method tree"
+    plain, timed = run(line), run(line + " --time sold")
+    assert "give --time 'sold'" in plain.err
+    assert "--allow-negative lifts that" in plain.err
+    assert "--time" not in timed.err
+    assert plain.table.flagged.mean() > 0.7 > 0.3 > timed.table.flagged.mean()

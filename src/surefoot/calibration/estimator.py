@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Table
 from surefoot.calibration.blend import PARTS, Blend
+from surefoot.calibration.folds import divide, plan_folds
 from surefoot.calibration.later import find_time, flag_far_times, without_time
 from surefoot.calibration.learners import BlendLearner, Learner, Wrapped, WrappedLearner
-from surefoot.calibration.rehearsal import Rehearsal, divide
+from surefoot.calibration.rehearsal import Rehearsal
 from surefoot.columns.cells import BOOLEAN, NUMBER
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.response import as_groups, as_response
@@ -43,7 +44,7 @@ class SurefootRegressor(IntervalRegressor):
     ----------
     estimator : regressor or None
         None blends smooth trends with trees. Any scikit-learn regressor or pipeline will do; it
-        is refitted up to 25 times. A `FrozenEstimator` is only calibrated, on rows it has not seen.
+        is refitted up to 24 times. A `FrozenEstimator` is only calibrated, on rows it has not seen.
     sparsity_test : SparsityTest or None
     time_column : str, int or None
         The date or number that orders the rows, if the new rows come later. Intervals are then
@@ -106,7 +107,7 @@ class SurefootRegressor(IntervalRegressor):
         self.coordinates_ = Coordinates.learn(encoded, n_categories)
         rows = self.coordinates_(encoded)
         self.feature_importances_ = shares = relevance(encoded, n_categories, response, self.n_jobs)
-        studied, held_back = divide(owners, time is not None, np.random.default_rng(seed))
+        studied, held_back = divide(owners, time is not None, seed)
         single = SingleColumns.learn(rows[studied], n_categories, shares, owners[studied])
 
         learner: Learner
@@ -119,11 +120,10 @@ class SurefootRegressor(IntervalRegressor):
             if self.estimator is None:
                 learner = BlendLearner(rows, n_categories, shares, response, studied, seed)
             leading = single.continuous(shares)[:N_LEADING]
-            rehearsal = Rehearsal(
-                learner, rows, n_categories, shares, leading, response, seed, self.n_jobs
-            )
-            folds = rehearsal.plan(studied, owners, time)
-            self.calibration_, held, predictions = rehearsal.run(folds, held_back)
+            folds = plan_folds(rows, studied, owners, leading, time, seed)
+            self.calibration_, held, predictions = Rehearsal(
+                learner, folds, rows, n_categories, shares, leading, response, seed, self.n_jobs
+            ).run(held_back)
             self.model_: Blend | Wrapped = learner.finish(self.n_jobs)
 
         self.floor_ = 0.0 if response.min() >= 0 and not self.allow_negative else None
@@ -140,7 +140,10 @@ class SurefootRegressor(IntervalRegressor):
     def _notes(self) -> list[str]:
         notes = []
         if self.floor_ is not None:
-            notes.append("The target is never negative in training, so no bound goes below zero.")
+            notes.append(
+                "The target is never negative in training, so no bound is either "
+                "(allow_negative=True lifts that)."
+            )
         if isinstance(self.estimator, FrozenEstimator):
             notes.append(
                 "A fitted model cannot rehearse holes, so it gets only the least widening."

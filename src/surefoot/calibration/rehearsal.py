@@ -1,78 +1,51 @@
 """Calibration: leave rows out, at random and as holes, and learn from the errors."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration import folds as ways
+from surefoot.calibration.distribution import Calibration, conformal_levels
 from surefoot.calibration.folds import LATER, RANDOM, TAIL, Fold
 from surefoot.calibration.learners import Learner
-from surefoot.calibration.response import Transform
 from surefoot.calibration.spread import Noise, Spread
 from surefoot.calibration.support import N_DISTANCES, Support
 from surefoot.engine.threads import map_threads
 
-# A larger table is rehearsed on a sample, and calibrated on rows that the sample never touched.
-MOST_STUDIED, STUDIED, MOST_HELD_BACK = 12_000, 8000, 5000
 NOISE_TREES, REHEARSAL_NOISE_TREES, N_TYPICAL = 40, 12, 64
 
 
-@dataclass
-class Calibration:
-    """From a row's predicted centre to the distribution of its response."""
+class LeftOut(NamedTuple):
+    """Rows as a fit without them saw them."""
 
-    transform: Transform
-    weights: Floats
-    support: Support
-    noise: Noise
-    spread: Spread
-    errors: Floats  # of ordinary left-out rows, each over its spread, sorted
-    typical: Floats  # a few errors over the noise alone, to average a mean over
+    rows: Ints
+    centres: Floats
+    noise: Floats
+    measures: Floats
 
-    def scales(self, rows: Floats, centres: Floats) -> tuple[Floats, Floats]:
-        """The local noise, and the whole spread."""
-        noise = self.noise(rows, centres)
-        return self.spread.noise_only(noise), self.spread(noise, self.support.measure(rows))
-
-    def means(self, centres: Floats, noise: Floats) -> Floats:
-        """Undoing a logarithm gives a median, so this averages over the errors (Duan 1983)."""
-        if self.transform.shape == "identity":
-            return self.transform.undo(centres)
-        return np.asarray(
-            self.transform.undo(centres[:, None] + np.outer(noise, self.typical)).mean(axis=1)
-        )
-
-    def _levels(self) -> Floats:
-        return np.arange(1, len(self.errors) + 1) / (len(self.errors) + 1)
-
-    def quantiles(self, centres: Floats, scales: Floats, levels: Floats) -> Floats:
-        errors = np.interp(levels, self._levels(), self.errors)
-        return self.transform.undo(centres[:, None] + np.outer(scales, errors))
-
-    def cdf(self, centres: Floats, scales: Floats, values: Floats) -> Floats:
-        errors = (self.transform(values) - centres[:, None]) / scales[:, None]
-        return np.asarray(np.interp(errors, self.errors, self._levels(), left=0, right=1))
+    @classmethod
+    def join(cls, pieces: Iterable["LeftOut"]) -> "LeftOut":
+        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
-def divide(groups: Ints, timed: bool, rng: np.random.Generator) -> tuple[Ints, Fold | None]:
-    """The rows to rehearse on, and for a large table the fold that calibrates."""
-    n = len(groups)
-    if n <= MOST_STUDIED:
-        return np.arange(n), None
-    held = ways.deal(groups, max(8, n // MOST_HELD_BACK), rng) == 0
-    if timed or held.sum() > 2 * MOST_HELD_BACK or len(np.unique(groups[held])) < 200:
-        return np.sort(rng.permutation(n)[:STUDIED]), None
-    rest = np.flatnonzero(~held)
-    return np.sort(rng.permutation(rest)[:STUDIED]), Fold(RANDOM, rest, np.flatnonzero(held))
+def _for_the_future(later: Floats, at_random: Floats) -> Floats:
+    """Sorted errors of later rows, made symmetric and no smaller than those of random rows.
+
+    Five past periods are few, and the way that they drifted says little of the next.
+    """
+    levels = conformal_levels(len(later))
+    choices = [later, -later[::-1], np.interp(levels, conformal_levels(len(at_random)), at_random)]
+    return np.sort(np.where(levels > 0.5, np.max(choices, axis=0), np.min(choices, axis=0)))
 
 
 @dataclass
 class Rehearsal:
-    """One table's calibration. `rows` are in `Coordinates`."""
+    """One table's calibration. `rows` are in `Coordinates`; `folds` begin with the random ones."""
 
     learner: Learner
+    folds: list[Fold]
     rows: Floats
     n_categories: Ints
     shares: Floats
@@ -81,106 +54,100 @@ class Rehearsal:
     seed: int
     n_jobs: int | None
 
-    def plan(self, studied: Ints, groups: Ints, time: int | None) -> list[Fold]:
-        rng, rows, groups = np.random.default_rng(self.seed), self.rows[studied], groups[studied]
-        # A fold's model has fewer rows than the final one, which a small table feels the most.
-        hands = ways.deal(groups, 10 if len(studied) < 600 else 5, rng)
-        carved = rows[:, self.leading[self.leading != time]]
-        folds = [*ways.random_folds(hands), *ways.hole_folds(carved, groups, hands, rng)]
-        folds += [] if time is None else ways.later_folds(rows[:, time], groups, hands)
-        return [Fold(kind, studied[train], studied[held]) for kind, train, held in folds]
-
-    def _each(
-        self, work: Callable[[int], Floats], numbers: Iterable[int], threaded: bool = True
-    ) -> dict[int, Floats]:
-        numbers = list(numbers)
-        return dict(
-            zip(numbers, map_threads(work, numbers, self.n_jobs if threaded else None), strict=True)
-        )
+    def _numbers(self, kind: str) -> list[int]:
+        return [i for i, fold in enumerate(self.folds) if fold.kind == kind]
 
     def _support(self, train: Ints) -> Support:
         return Support.learn(self.rows[train], self.n_categories, self.shares, self.leading)
 
-    def _centres(self, folds: list[Fold]) -> list[Floats]:
-        """Each fold's predictions. The parts are weighed on the rows that new ones resemble."""
-        learner = self.learner
+    def _centres(self) -> list[Floats]:
+        """Each fold's predictions. This also settles the learner's weights."""
+        learner, folds, random = self.learner, self.folds, self._numbers(RANDOM)
 
-        def predict(kinds: set[str]) -> dict[int, Floats]:
-            numbers = (i for i, fold in enumerate(folds) if fold.kind in kinds)
-            return self._each(lambda i: learner.left_out(folds[i], i), numbers, learner.threaded)
+        def predict(numbers: range) -> list[Floats]:
+            n_jobs = self.n_jobs if learner.threaded else None
+            return map_threads(lambda i: learner.left_out(folds[i], i), numbers, n_jobs)
 
-        def pooled(kind: str, without: int = -1) -> tuple[Floats, Ints]:
-            numbers = [i for i in parts if folds[i].kind == kind and i != without]
+        def pooled(numbers: list[int]) -> tuple[Floats, Ints]:
             return np.vstack([parts[i] for i in numbers]), np.hstack(
                 [folds[i].held for i in numbers]
             )
 
-        kinds = {fold.kind for fold in folds}
-        parts = predict({RANDOM, LATER})
+        parts = predict(range(len(random)))
         # No random fold's own rows choose the weights that it is scored with.
-        own = {i: learner.weigh(*pooled(RANDOM, i)) for i in parts if folds[i].kind == RANDOM}
-        learner.weights = learner.weigh(*pooled(LATER if LATER in kinds else RANDOM))
-        parts |= predict(kinds - {RANDOM, LATER})
-        for kind in [kind for kind in (LATER, TAIL) if kind in kinds][:1]:
-            learner.weights = learner.weigh_carry(learner.weights, *pooled(kind))
+        own = {i: learner.weigh(*pooled([k for k in random if k != i])) for i in random}
+        learner.weights = learner.weigh(*pooled(random))
+        parts += predict(range(len(random), len(folds)))
+        if tails := self._numbers(TAIL):
+            learner.weights = learner.weigh_carry(learner.weights, *pooled(tails))
         return [parts[i] @ own.get(i, learner.weights) for i in range(len(folds))]
 
-    def run(self, folds: list[Fold], held_back: Fold | None) -> tuple[Calibration, Ints, Floats]:
-        """The calibration, the ordinary rows that it was made on, and their left-out means."""
-        learner, rows, z = self.learner, self.rows, self.learner.z
-        held = np.concatenate([fold.held for fold in folds])
-        kinds = np.concatenate([np.full(len(fold.held), fold.kind) for fold in folds])
-        by_fold = self._centres(folds)
-        centres, at_random = np.concatenate(by_fold), kinds == RANDOM
-        sizes = np.abs(z[held] - centres)
-
-        known, known_centres, relative = held[at_random], centres[at_random], sizes[at_random]
-        relative = np.minimum(relative, np.quantile(relative, 0.995)) + 1e-9
+    def _left_out(self) -> tuple[list[LeftOut], Noise]:
+        """Each fold's rows as seen from its own training rows, and the noise model of them all."""
+        centres, random = self._centres(), self._numbers(RANDOM)
+        known = np.hstack([self.folds[i].held for i in random])
+        known_centres = np.hstack(centres[: len(random)])
+        sizes = np.abs(self.learner.z[known] - known_centres)
+        sizes = np.minimum(sizes, np.quantile(sizes, 0.995)) + 1e-9
 
         def learn_noise(train: Ints, n_trees: int, number: int) -> Noise:
             kept = np.isin(known, train)
             return Noise.learn(
-                rows[known[kept]], known_centres[kept], relative[kept] / relative.mean(),
+                self.rows[known[kept]], known_centres[kept], sizes[kept] / sizes.mean(),
                 self.n_categories, n_trees, 64 * self.seed + number,
             )  # fmt: skip
 
-        def judge(i: int) -> Floats:
-            """The noise and the distances of a fold's rows, as seen from its training rows."""
-            kind, train, new = folds[i]
-            noise = learn_noise(
-                train, NOISE_TREES if kind in (RANDOM, LATER) else REHEARSAL_NOISE_TREES, i
-            )
-            return np.column_stack(
-                [noise(rows[new], by_fold[i]), self._support(train).measure(rows[new])]
-            )
+        def judge(i: int) -> LeftOut:
+            kind, train, held = self.folds[i]
+            n_trees = NOISE_TREES if kind in (RANDOM, LATER) else REHEARSAL_NOISE_TREES
+            noise = learn_noise(train, n_trees, i)(self.rows[held], centres[i])
+            return LeftOut(held, centres[i], noise, self._support(train).measure(self.rows[held]))
 
-        judged = np.vstack([*self._each(judge, range(len(folds))).values()])
-        spread = Spread.learn(sizes, judged[:, 0], judged[:, 1:], at_random)
-        noise = learn_noise(known, 2 * NOISE_TREES, len(folds))
+        by_fold = map_threads(judge, range(len(self.folds)), self.n_jobs)
+        return by_fold, learn_noise(known, 2 * NOISE_TREES, len(self.folds))
 
-        ordinary = kinds == LATER if LATER in kinds else at_random
-        held, centres, noises, measures = (
-            held[ordinary],
-            centres[ordinary],
-            judged[ordinary, 0],
-            judged[ordinary, 1:],
+    def _held_back(self, fold: Fold, noise: Noise) -> LeftOut:
+        """A large table's calibration rows. Trees gain with size, so the parts are weighed anew."""
+        parts, rows = (
+            self.learner.left_out(fold, len(self.folds), self.n_jobs),
+            self.rows[fold.held],
         )
-        if held_back is not None:
-            held, parts = held_back.held, learner.left_out(held_back, len(folds), self.n_jobs)
-            learner.weights = learner.weigh(parts, held)
-            centres, measures = (
-                parts @ learner.weights,
-                self._support(held_back.train).measure(rows[held]),
-            )
-            noises = noise(rows[held], centres)
-            spread = replace(spread, usual=np.median(measures[:, :N_DISTANCES], axis=0))
+        self.learner.weights = self.learner.weigh(parts, fold.held)
+        centres = parts @ self.learner.weights
+        return LeftOut(
+            fold.held, centres, noise(rows, centres), self._support(fold.train).measure(rows)
+        )
 
-        errors = np.sort((learner.transform(self.y[held]) - centres) / spread(noises, measures))
-        tame = np.sort((z[held] - centres) / spread.noise_only(noises))
+    def run(self, held_back: Fold | None) -> tuple[Calibration, Ints, Floats]:
+        """The calibration, the rows that it was made on, and their left-out means."""
+        learner, (by_fold, noise) = self.learner, self._left_out()
+        every = LeftOut.join(by_fold)
+        ordinary = LeftOut.join(by_fold[i] for i in self._numbers(RANDOM))
+        sizes = np.abs(learner.z[every.rows] - every.centres)
+        spread = Spread.learn(sizes, every.noise, every.measures, len(ordinary.rows))
+        if held_back is not None:
+            ordinary = self._held_back(held_back, noise)
+            spread = replace(spread, usual=np.median(ordinary.measures[:, :N_DISTANCES], axis=0))
+
+        def errors_of(found: LeftOut) -> Floats:
+            misses = learner.transform(self.y[found.rows]) - found.centres
+            return np.sort(misses / spread(found.noise, found.measures))
+
+        errors = errors_of(ordinary)
+        tame = np.sort(
+            (learner.z[ordinary.rows] - ordinary.centres) / spread.noise_only(ordinary.noise)
+        )
         typical = np.repeat(tame, N_TYPICAL).reshape(N_TYPICAL, -1).mean(axis=1)
+        if later := self._numbers(LATER):
+            ordinary = LeftOut.join(by_fold[i] for i in later)
+            errors = _for_the_future(errors_of(ordinary), errors)
         assert learner.weights is not None
-        support = self._support(np.arange(len(rows)))
-        calibration = Calibration(
+        support = self._support(np.arange(len(self.rows)))
+        result = Calibration(
             learner.transform, learner.weights, support, noise, spread, errors, typical
         )
-        return calibration, held, calibration.means(centres, spread.noise_only(noises))
+        return (
+            result,
+            ordinary.rows,
+            result.means(ordinary.centres, spread.noise_only(ordinary.noise)),
+        )

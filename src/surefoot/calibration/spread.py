@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from surefoot.arrays import Bools, Floats, Ints
+from surefoot.arrays import Floats, Ints
 from surefoot.calibration.support import N_DISTANCES
 from surefoot.engine.ensembles import Recipe, grow_ensemble
 from surefoot.engine.ranks import rank_columns
@@ -65,8 +65,9 @@ class Spread:
     slopes: Floats
 
     @classmethod
-    def learn(cls, sizes: Floats, noise: Floats, measures: Floats, ordinary: Bools) -> "Spread":
-        """By Laplace likelihood over left-out rows, of which `ordinary` were left out at random."""
+    def learn(cls, sizes: Floats, noise: Floats, measures: Floats, n_ordinary: int) -> "Spread":
+        """By Laplace likelihood over left-out rows, the first `n_ordinary` left out at random."""
+        ordinary = slice(n_ordinary)
         level = float(sizes[ordinary].mean()) + 1e-12
         sizes = sizes / level + 1e-9
         capped = np.minimum(sizes, np.quantile(sizes[ordinary], 0.995))[ordinary]

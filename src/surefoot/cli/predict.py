@@ -91,4 +91,11 @@ def predict(
                 **SETTINGS,
             ).fit(training.X, training.y, groups=training.groups)
         tally = job.answer(lambda X: model.assess(X, coverage=share))
-        job.summarise([*model.notes_, tally.describe_flags(level), *tally.describe_coverage(share)])
+        job.summarise(
+            [
+                *(note.replace("allow_negative=True", "--allow-negative") for note in model.notes_),
+                tally.describe_flags(level),
+                *tally.suggest_time(),
+                *tally.describe_coverage(share),
+            ]
+        )

@@ -1,5 +1,6 @@
 """The short account on standard error: what was used, what was left out, what was found."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -19,6 +20,7 @@ _USES = {
     "ignored": "Not used, ignored",
 }
 _LISTED = 30
+_ONLY_LATER = r"^([^;]+) = [^;=]+ is after the training range [^;]+$"
 
 
 def describe_training(training: Training, one_sheet: bool) -> Iterator[str]:
@@ -55,10 +57,14 @@ class Tally:
     rows: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
     with_target: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
     covered: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
+    # Rows whose only reason is a date after the training range, by its column.
+    only_later: Counter[str] = field(default_factory=Counter)
 
     def add(self, results: pd.DataFrame, y: np.ndarray | None) -> None:
         flagged = results["flagged"].to_numpy(int)
         self.rows += np.bincount(flagged, minlength=2)
+        reasons = results["reason"][flagged == 1]
+        self.only_later.update(reasons.str.extract(_ONLY_LATER, expand=False).dropna())
         if y is not None and "lower" in results:
             inside = (results["lower"].to_numpy() <= y) & (y <= results["upper"].to_numpy())
             self.with_target += np.bincount(flagged[~np.isnan(y)], minlength=2)
@@ -70,6 +76,14 @@ class Tally:
             f"Flagged {flagged:,} of {count(rows, 'new row')} ({flagged / rows:.1%}) as unlike the "
             f"training rows. About {alpha * 100:g}% of ordinary rows are flagged by chance."
         )
+
+    def suggest_time(self) -> Iterator[str]:
+        for name, n_rows in self.only_later.most_common(1):
+            if 2 * n_rows > self.rows.sum():
+                yield (
+                    f"Most new rows are flagged only because {name} is later than in training. "
+                    f"If that is as expected, give --time {name!r}."
+                )
 
     def describe_coverage(self, coverage: float) -> Iterator[str]:
         for which, seen, covered in zip(
