@@ -101,7 +101,7 @@ def minimise_check_loss(design: Floats, y: Floats, level: float) -> Floats:
     of those two groups is summed into one row, and the guess is checked afterwards.
     """
     m, n = design.shape
-    size = min(int((m * n) ** (2 / 3)), max(n // 4, 40 * m))
+    size = int((m * n) ** (2 / 3))
     rng = np.random.default_rng(0)
     while n > 3000 and 2 * size < n:
         drawn = np.zeros(n, np.bool_)
