@@ -1,7 +1,11 @@
 """Linear quantile regression: the interior point method and preprocessing of Portnoy and
 Koenker (1997), finished at a vertex. Designs are `(m, n)`: one row for each coefficient."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 
 from surefoot.arrays import Floats, Ints
 
@@ -10,9 +14,10 @@ TO_BOUNDARY = 0.9995
 EXACT, ROUGH = 1e-11, 1e-3  # duality gaps, as shares of the loss
 
 
-def _solver(gram: Floats) -> Floats:
-    """An inverse that stays finite as the weights pile onto a few rows."""
-    return np.linalg.inv(gram + np.diag(1e-14 * gram.diagonal() + 1e-100))
+def _solver(gram: Floats) -> Callable[[Floats], Floats]:
+    """Solves with `gram`. An inverse would lose the last steps' digits, as weights pile up."""
+    factors = lu_factor(gram + np.diag(1e-14 * gram.diagonal() + 1e-100), check_finite=False)
+    return partial(lu_solve, factors, check_finite=False)
 
 
 def _length(*shrinking: Floats) -> float:
@@ -31,7 +36,7 @@ def interior_point(design: Floats, y: Floats, level: float, tolerance: float) ->
     # Rows that stand for many are scaled down, so that they do not decide the start.
     sizes = np.einsum("ij,ij->j", design, design)
     damped = design / (sizes + sizes.mean() / n + 1e-300)
-    b = _solver(damped @ design.T) @ (damped @ y)
+    b = _solver(damped @ design.T)(damped @ y)
     residuals = y - b @ design
     margin = 0.3 * float(np.median(np.abs(residuals))) + 1e-6 * float(np.abs(residuals).mean())
     over, under = np.maximum(residuals, 0) + margin, np.maximum(-residuals, 0) + margin
@@ -43,9 +48,9 @@ def interior_point(design: Floats, y: Floats, level: float, tolerance: float) ->
         by_a, by_s = 1 / a, 1 / s
         q = 1 / (under * by_a + over * by_s)
         np.multiply(design, np.sqrt(q), out=weighted)  # a symmetric product takes half the work
-        inverse, drift = _solver(weighted @ weighted.T), design @ a - target
+        solve, drift = _solver(weighted @ weighted.T), design @ a - target
         residuals = over - under
-        da = q * (residuals - (inverse @ (design @ (q * residuals) + drift)) @ design)
+        da = q * (residuals - solve(design @ (q * residuals) + drift) @ design)
         ra, rs = da * by_a, -da * by_s
         d_under, d_over = -under * (1 + ra), -over * (1 + rs)
         primal, dual = _length(ra, rs), _length(-1 - ra, -1 - rs)
@@ -54,7 +59,7 @@ def interior_point(design: Floats, y: Floats, level: float, tolerance: float) ->
         mu = (reached / gap) ** 3 * gap / (2 * n)
         push_under, push_over = (mu - da * d_under) * by_a, (mu + da * d_over) * by_s
         residuals += push_under - push_over
-        db = inverse @ (design @ (q * residuals) + drift)
+        db = solve(design @ (q * residuals) + drift)
         da = q * (residuals - db @ design)
         ra, rs = da * by_a, -da * by_s
         d_under, d_over = push_under - under * (1 + ra), push_over - over * (1 + rs)
