@@ -29,7 +29,8 @@ USUAL_CARRY = 0.75
 SHRINK_PARTS, SHRINK_CARRY = 0.003, 0.2
 
 
-def _recipes(n: int, p: int, final: bool) -> list[Recipe]:
+def _recipes(rows: Floats, final: bool) -> list[Recipe]:
+    n, p = rows.shape
     half, third = max(1, round(p / 2)), max(1, round(0.35 * p))
     larger = max(int(np.log2(n / 1000)), 0)  # a larger table can afford a closer fit
     n_rounds, n_most = 120 + 30 * min(larger, 5), min(n * 7 // 10 + 1, 20_000)
@@ -69,7 +70,7 @@ class Blend:
         n_jobs: int | None = None,
     ) -> "Blend":
         """Add trees to a trend, given its `fitted` values; with `weights`, only those in use."""
-        ranks, recipes = rank_columns(rows, n_categories), _recipes(*rows.shape, final)
+        ranks, recipes = rank_columns(rows, n_categories), _recipes(rows, final)
 
         def grow(i: int) -> Trees | None:
             if weights is not None and weights[3 + i] == 0:

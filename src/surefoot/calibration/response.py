@@ -1,6 +1,7 @@
 """The scale on which the response is modelled."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from surefoot.columns.coordinates import fences
 from surefoot.columns.space import snap
 
 # Each shape's function, inverse and slope.
-_SHAPES = {
+_SHAPES: dict[str, tuple[Any, Any, Any]] = {
     "identity": (np.positive, np.positive, np.ones_like),
     "root": (np.sqrt, np.square, lambda v: 0.5 / np.sqrt(v)),
     "log": (np.log, np.exp, np.reciprocal),

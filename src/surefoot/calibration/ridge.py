@@ -33,7 +33,7 @@ class Ridge:
             penalties[0] = 1e-6  # the intercept
             inverse = np.linalg.inv(gram + np.diag(penalties))
             coefficients = inverse @ moments
-            noise = max((z @ z - coefficients @ moments) / n, 1e-10)
+            noise = max(float(z @ z - coefficients @ moments) / n, 1e-10)
             if update < N_UPDATES:
                 used = np.bincount(groups, 1 - penalties * np.diag(inverse)) + PRIOR_WEIGHT
                 squares = np.bincount(groups, coefficients**2) / noise

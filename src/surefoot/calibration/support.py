@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.neighbours import Neighbours
 
 N_DISTANCES = 3
@@ -24,8 +24,8 @@ class Support:
     """`leading` are the few continuous columns that matter most."""
 
     values: list[Floats]  # of each column, distinct and sorted
-    is_number: Ints
-    had_gaps: Ints
+    is_number: Bools
+    had_gaps: Bools
     relevance: Floats
     leading: Ints
     neighbours: Neighbours
@@ -35,7 +35,7 @@ class Support:
         gaps = np.isnan(rows)
         values = [np.unique(x[~gap]) for x, gap in zip(rows.T, gaps.T, strict=True)]
         index = Neighbours(cls._points(rows, leading, relevance))
-        return cls(values, n_categories == 0, gaps.any(axis=0), relevance, leading, index)
+        return cls(values, n_categories == 0, np.any(gaps, axis=0), relevance, leading, index)
 
     @staticmethod
     def _points(rows: Floats, leading: Ints, relevance: Floats) -> Floats:
@@ -53,7 +53,7 @@ class Support:
         new gap), and how absurdly far out the row is.
         """
         nearest, beyond = np.zeros(rows.shape), np.zeros(rows.shape)
-        unknown = np.isnan(rows) & np.logical_not(self.had_gaps)
+        unknown = np.isnan(rows) & ~self.had_gaps
         for j, values in enumerate(self.values):
             if not len(values):
                 continue

@@ -39,7 +39,7 @@ def as_frame_or_numbers(X: Table) -> pd.DataFrame | Floats:
     if sparse.issparse(X):
         raise TypeError("Sparse data is not supported. Pass a dense array, as from X.toarray().")
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     array = np.asarray(X)
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         array = np.asarray(X, dtype=object)  # NumPy would turn a list's numbers into text

@@ -89,7 +89,7 @@ class Space:
             snap(numbers)
         if not self.n_categories.any() and not len(self.gap_columns):
             return numbers
-        parts = [numbers[:, self.n_categories == 0]]
+        parts: list[Floats] = [numbers[:, self.n_categories == 0]]
         for j in np.flatnonzero(self.n_categories):
             codes = np.where(gaps[:, j], -1, rows[:, j]).astype(np.int64)
             parts.append(_corners(self.n_categories[j])[codes])

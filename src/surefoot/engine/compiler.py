@@ -12,7 +12,8 @@ Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
 def _compile(loop: Loop, **options: Any) -> Loop:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(loop)
+    options["no_cfunc_wrapper"] = True  # one entry point fewer to compile
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(loop)
     with suppress(RuntimeError):  # no writable folder anywhere: compile afresh in each process
         dispatcher.enable_caching()
     return cast(Loop, dispatcher)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled
@@ -24,7 +25,7 @@ class Forest:
     leaf_rows: Ints  # (n_trees, n)
     row_bounds: Ints
     bound_starts: Ints
-    drawn: Ints  # (n_trees, n / 8): one bit for each row that a tree was grown on
+    drawn: NDArray[np.uint8]  # (n_trees, n / 8): one bit for each row that a tree was grown on
     gains: Floats  # the drop in squared error from each column's splits
 
 

@@ -61,7 +61,7 @@ class StressTest:
 
 def _regions(z: Floats, repeat: int, rng: np.random.Generator) -> Iterator[tuple[str, Bools]]:
     """Rows that tie go together, as a region holds all of them or none."""
-    distances = {"random": (rng.random(len(z)), 0.1)}
+    distances: dict[str, tuple[Floats, float]] = {"random": (rng.random(len(z)), 0.1)}
     if z.size:
         x = z[:, repeat // 2 % z.shape[1]]
         distances["ball"] = np.linalg.norm(z - z[rng.integers(len(z))], axis=1), 0.1

@@ -51,7 +51,8 @@ class Balls:
     def learn(cls, rows: Floats, columns: Ints, groups: Ints, scale: bool) -> "Balls | None":
         """None if too few rows have all of `columns`."""
         complete = ~np.isnan(rows[:, columns]).any(axis=1)
-        cells, groups = rows[:, columns][complete], groups[complete]
+        cells: Floats = rows[:, columns][complete]
+        groups = groups[complete]
         codes = row_codes(cells)
         if codes.max(initial=0) < 10:
             return None

@@ -67,7 +67,7 @@ class BatchVerdict:
             if isinstance(table, np.ndarray):
                 table[:, j] = values
             else:
-                table[self._columns.select(table).columns[j]] = values
+                table[pd.DataFrame(self._columns.select(table)).columns[j]] = values
         return table
 
     def __str__(self) -> str:

@@ -11,14 +11,14 @@ SHARED = -2  # the owner of a value that several groups have, which no one's abs
 NOBODY = -1  # what a new row skips
 
 
-def value_codes(values: Floats) -> Ints:
+def value_codes(values: Floats | Ints) -> Ints:
     """A number for each distinct value, gaps included, in order of first appearance."""
     return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
 
 
 def row_codes(rows: Floats) -> Ints:
     """A number for each distinct row, in order of first appearance."""
-    codes = np.zeros(len(rows), np.int64)
+    codes: Ints = np.zeros(len(rows), np.int64)
     for column in rows.T:
         codes = value_codes(codes * len(rows) + value_codes(column))
         if codes.max(initial=0) == len(rows) - 1:
