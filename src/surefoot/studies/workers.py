@@ -1,0 +1,45 @@
+"""Running pieces on local processes or on a Dask cluster, a few at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from surefoot.errors import InputError
+
+Tasks = Iterable[tuple[Any, ...]]
+
+
+def on_local_cores(work: Callable[..., Any], tasks: Tasks, n_jobs: int | None) -> Iterator[Any]:
+    """The results of `work(*task)`, as they finish."""
+    if effective_n_jobs(n_jobs) == 1:
+        yield from (work(*task) for task in tasks)
+        return
+    parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    try:
+        yield from parallel(delayed(work)(*task) for task in tasks)
+    except TerminatedWorkerError:
+        raise InputError("A worker process was killed. Run again to resume.") from None
+
+
+def on_cluster(work: Callable[..., Any], tasks: Tasks, address: str) -> Iterator[Any]:
+    """As `on_local_cores`. The scheduler hands a lost worker's pieces to another."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError("A scheduler needs Dask. Install Surefoot with its dask extra.") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
+    with client:
+        waiting, running = iter(tasks), as_completed(loop=client.loop)
+        while True:
+            room = max(4 * sum(client.nthreads().values()), 8) - running.count()
+            for task in islice(waiting, max(room, 0)):
+                running.add(client.submit(work, *task, pure=False))
+            if running.is_empty():
+                return
+            yield next(running).result()
