@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from surefoot.regressors.linear import LinearRegressor
     from surefoot.regressors.linear_quantile import LinearQuantileRegressor
     from surefoot.regressors.tree import TreeRegressor
+    from surefoot.saved.archive import load, save
     from surefoot.scores import interval_coverage, interval_score, interval_width, pinball_loss
     from surefoot.sparsity.estimator import SparsityTest
 
@@ -39,7 +40,9 @@ _HOMES = {
     "interval_score": "scores",
     "interval_width": "scores",
     "kernel_matrix": "regressors.kernels",
+    "load": "saved.archive",
     "pinball_loss": "scores",
+    "save": "saved.archive",
     "scorer": "evaluation.scorers",
     "stress_test": "evaluation.stress",
 }
@@ -60,7 +63,9 @@ __all__ = [
     "interval_score",
     "interval_width",
     "kernel_matrix",
+    "load",
     "pinball_loss",
+    "save",
     "scorer",
     "stress_test",
 ]

@@ -40,6 +40,8 @@ class Neighbours:
         self.points = np.clip(points, -FARTHEST, FARTHEST, order="C", dtype=np.float64)
         n, d = self.points.shape
         self.owners = np.arange(n) if owners is None else np.array(owners, np.int64)
+        if 0 in (n, d) or self.owners.shape != (n,) or np.isnan(self.points).any():
+            raise ValueError("the points must have no gaps, and one owner each")
         self._by_tree = d <= TREE_COLUMNS or self._effective_columns() <= TREE_COLUMNS / 2
         if self._by_tree:
             n_leaves = 1 << max(0, (n - 1) // LEAF_ROWS).bit_length()
@@ -78,6 +80,8 @@ class Neighbours:
         distances are infinite.
         """
         queries = np.clip(queries, -FARTHEST, FARTHEST, order="C", dtype=np.float64)
+        if queries.shape[1:] != self.points.shape[1:] or k < 1:
+            raise ValueError("the queries must have the points' columns, and k must be positive")
         skipped = np.full(len(queries), -1) if skip is None else np.array(skip, np.int64)
         squares, found = np.full((len(queries), k), np.inf), np.zeros((len(queries), k), np.int32)
         search = self._search_tree if self._by_tree else self._search_all

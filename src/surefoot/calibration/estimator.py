@@ -126,13 +126,14 @@ class SurefootRegressor(IntervalRegressor):
             ).run(held_back)
             self.model_: Blend | Wrapped = learner.finish(self.n_jobs)
 
+        self.y_ = response
         self.floor_ = 0.0 if response.min() >= 0 and not self.allow_negative else None
         self.left_out_rows_, self.left_out_response_ = held, response[held]
         self.left_out_predictions_ = self._floored(predictions)
         test = (
             SparsityTest(n_jobs=self.n_jobs) if self.sparsity_test is None else self.sparsity_test
         )
-        self.sparsity_test_ = clone(test).fit(self._tested(X), response, groups)
+        self.sparsity_test_ = clone(test).fit(self.tested(X), response, groups)
         self.period_ = None if time is None else np.nanquantile(encoded[:, time], [0, 1])
         self.notes_ = [*self._notes(), *self.sparsity_test_.notes_]
         return self
@@ -176,7 +177,8 @@ class SurefootRegressor(IntervalRegressor):
             X if hasattr(X, "columns") and [*map(str, X.columns)] == self.columns_.names else table
         )
 
-    def _tested(self, X: Table) -> Table:
+    def tested(self, X: Table) -> Table:
+        """`X` as `sparsity_test_` takes it, which is with the time column blanked."""
         return X if self.time_ is None else without_time(self.columns_, self.time_, X)
 
     def _floored(self, results: Floats) -> Floats:
@@ -224,7 +226,7 @@ class SurefootRegressor(IntervalRegressor):
         """`SparsityTest.explain` for these rows, allowing for the time column."""
         check_is_fitted(self)
         test = self.sparsity_test_
-        table = test.explain(self._tested(X))
+        table = test.explain(self.tested(X))
         if self.time_ is not None and self.period_ is not None:
             x, least = (
                 self.columns_.encode(X)[:, self.time_],

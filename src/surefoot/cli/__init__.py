@@ -12,7 +12,9 @@ import typer
 from surefoot import __version__
 from surefoot.cli.check import check
 from surefoot.cli.compare import compare
+from surefoot.cli.fit import fit
 from surefoot.cli.predict import predict
+from surefoot.cli.simulate import simulate
 from surefoot.errors import InputError
 
 app = typer.Typer(
@@ -23,8 +25,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(no_args_is_help=True)(predict)
+app.command(no_args_is_help=True)(fit)
 app.command(no_args_is_help=True)(check)
 app.command(no_args_is_help=True)(compare)
+app.command(no_args_is_help=True)(simulate)
 
 
 def _show_version(asked: bool) -> None:

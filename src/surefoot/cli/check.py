@@ -7,12 +7,10 @@ import typer
 
 from surefoot.cli import options
 from surefoot.cli.methods import SETTINGS
+from surefoot.errors import InputError
 
 
 def check(
-    train: Annotated[
-        Path, typer.Option("--train", metavar="TRAIN", help="The rows to compare with.")
-    ],
     new: Annotated[
         Path | None,
         typer.Argument(
@@ -21,6 +19,10 @@ def check(
             show_default=False,
         ),
     ] = None,
+    train: Annotated[
+        Path | None, typer.Option("--train", metavar="TRAIN", help="The rows to compare with.")
+    ] = None,
+    saved: options.Model = None,
     target: Annotated[
         str | None,
         typer.Option(
@@ -29,7 +31,7 @@ def check(
         ),
     ] = None,
     output: options.Output = None,
-    alpha: options.Alpha = "0.05",
+    alpha: options.Alpha = None,
     correct: Annotated[
         bool,
         typer.Option(
@@ -58,25 +60,33 @@ def check(
       surefoot check new.csv --train past.csv --target price
       surefoot check --train past.csv --target price       where to collect data next
     """
-    level = options.parse_share(alpha, "--alpha", 5)
+    level = options.parse_alpha(alpha)
+    if saved is not None:
+        options.refuse_with_model(
+            train=train, group=group, ignore=ignore, number=number, date=date, category=category,
+            train_sheet=train_sheet,
+        )  # fmt: skip
+    elif train is None:
+        raise InputError("Give --train, the rows to compare with, or else --model.")
 
     from surefoot.cli.checking import check_rows, list_holes
+    from surefoot.cli.fitting import open_model
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.terminal import working
     from surefoot.files.training import Roles
     from surefoot.files.values import Spelling
+    from surefoot.sparsity.estimator import SparsityTest
 
-    paths = Paths(new, train, output, sheet, train_sheet)
+    paths = Paths(new, train, output, sheet, train_sheet, saved)
     roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
     spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
-    with open_job(paths, roles, spelling) as job:
-        training = job.training
-        with working("Fitting"):
-            from surefoot import SparsityTest
-
-            test = SparsityTest(alpha=level, n_jobs=SETTINGS["n_jobs"])
-            test.fit(training.X, training.y, groups=training.groups)
-        if new is None:
-            job.summarise([*test.notes_, list_holes(job, test)])
-        else:
-            job.summarise([*test.notes_, *check_rows(job, test, correct)])
+    model, schema = open_model(saved, target, level, predicting=False) if saved else (None, None)
+    with open_job(paths, roles, spelling, schema) as job:
+        if (training := job.training) is not None:
+            with working("Fitting"):
+                model = SparsityTest(alpha=level or 0.05, n_jobs=SETTINGS["n_jobs"])
+                model.fit(training.X, training.y, groups=training.groups)
+        assert model is not None
+        test = model if isinstance(model, SparsityTest) else model.sparsity_test_
+        found = [list_holes(job, test)] if new is None else check_rows(job, model, correct)
+        job.summarise([*test.notes_, *found])

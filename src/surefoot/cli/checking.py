@@ -1,29 +1,39 @@
 """The work of `surefoot check`: a verdict on a batch, or the holes in the training rows."""
 
 import sys
+from collections.abc import Iterable
 
 import pandas as pd
 import pyarrow as pa
 
+from surefoot.calibration.estimator import SurefootRegressor
 from surefoot.cli.job import Job
 from surefoot.cli.terminal import printable, working
 from surefoot.files.text import count
 from surefoot.files.writers import Rows
+from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
 
 MOST_HOLES = 10
 
 
-def check_rows(job: Job, test: SparsityTest, correct: bool) -> list[str]:
+def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool) -> list[str]:
     """Write each row's result, and give the lines of the verdict."""
+    test = model if isinstance(model, SparsityTest) else model.sparsity_test_
+
+    def judge(tables: Iterable[pd.DataFrame]) -> BatchVerdict:
+        return test.check_blocks(
+            tables if isinstance(model, SparsityTest) else map(model.tested, tables)
+        )
+
     with working("Judging the batch"):
-        verdict = raw = test.check_blocks(block.X for block in job.blocks())
+        verdict = raw = judge(block.X for block in job.blocks())
         corrected = correct and bool(raw.corrections)
         if corrected:
-            verdict = test.check_blocks(raw.correct(block.X) for block in job.blocks())
+            verdict = judge(raw.correct(block.X) for block in job.blocks())
 
     def results(X: pd.DataFrame) -> pd.DataFrame:
-        table = test.explain(raw.correct(X) if corrected else X)
+        table = model.explain(raw.correct(X) if corrected else X)
         table["adjusted_p_value"] = verdict.adjust(table["p_value"])
         return table[["p_value", "adjusted_p_value", "flagged", "reason"]]
 

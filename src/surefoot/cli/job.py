@@ -4,14 +4,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from surefoot.cli.summary import Tally, describe_training
-from surefoot.cli.terminal import first_rows, print_table, say, working
-from surefoot.engine import on_first_compile
+from surefoot.cli.terminal import compile_notice, first_rows, print_table, say, working
 from surefoot.errors import InputError
 from surefoot.files.new_rows import Block, read_new
 from surefoot.files.opening import STANDARD_INPUT, open_table
@@ -21,6 +19,7 @@ from surefoot.files.output import (
     write_file,
     write_standard_output,
 )
+from surefoot.files.schema import Schema
 from surefoot.files.source import Source
 from surefoot.files.training import Roles, Training, read_training
 from surefoot.files.values import Spelling
@@ -29,20 +28,20 @@ from surefoot.files.writers import Rows
 
 @dataclass(frozen=True)
 class Paths:
-    """Without `train`, the training rows are in the same file as the new ones."""
+    """Without `train` or `model`, the training rows are in the same file as the new ones."""
 
     new: Path | None
     train: Path | None
     output: Path | None
     sheet: str | None
     train_sheet: str | None
+    model: Path | None = None
 
 
 @dataclass
 class Job:
-    training: Training
-    training_source: Source
-    new_source: Source
+    training: Training | None  # None with a saved model
+    sources: list[Source]  # that of the new rows is last
     blocks: Callable[[], Iterator[Block]]  # from the first new row, each time
     output: Path | None
     one_sheet: bool
@@ -58,7 +57,7 @@ class Job:
                     tally.add(results, block.y)
                     done = f"{tally.rows.sum():,} new rows done"
                     progress.update(progress.task_ids[0], description=done)
-                    yield with_results(self.new_source.header, block, results)
+                    yield with_results(self.sources[-1].header, block, results)
 
         self.write(rows())
         return tally
@@ -72,37 +71,43 @@ class Job:
             write_standard_output(blocks)
 
     def summarise(self, findings: list[str]) -> None:
-        notes = dict.fromkeys([*self.training_source.notes, *self.new_source.notes])
-        for line in [*describe_training(self.training, self.one_sheet), *notes, *findings]:
+        notes = dict.fromkeys(note for source in self.sources for note in source.notes)
+        trained = () if self.training is None else describe_training(self.training, self.one_sheet)
+        for line in [*trained, *notes, *findings]:
             say(line)
         if self.output is not None:
             say(f"Wrote {self.output}.")
 
 
 @contextmanager
-def open_job(paths: Paths, roles: Roles, spelling: Spelling) -> Iterator[Job]:
+def open_job(
+    paths: Paths, roles: Roles, spelling: Spelling, schema: Schema | None = None
+) -> Iterator[Job]:
+    """With the `schema` of a saved model, there are no training rows to read."""
     if paths.new == paths.train == STANDARD_INPUT:
         raise InputError("Standard input can be NEW or TRAIN, but not both.")
     output = None if paths.output == Path("-") else paths.output
-    inputs = [path for path in (paths.train, paths.new) if path is not None]
+    inputs = [path for path in (paths.train, paths.new, paths.model) if path is not None]
     if output is not None:
         check_destination(output, inputs)
-    one_sheet = paths.train is None and paths.train_sheet is None
+    one_sheet = schema is None and paths.train is None and paths.train_sheet is None
     named = [name for name in (roles.target, roles.group, roles.time) if name is not None]
+    training, sources = None, list[Source]()
     with ExitStack() as stack:
+        stack.enter_context(compile_notice())
         with working("Reading"):
-            sheet = paths.sheet if one_sheet else paths.train_sheet
-            source = stack.enter_context(open_table(inputs[0], sheet, named))
-            training = read_training(source, roles, spelling)
-            new = source
+            if schema is None:
+                sheet = paths.sheet if one_sheet else paths.train_sheet
+                sources.append(stack.enter_context(open_table(inputs[0], sheet, named)))
+                training = read_training(sources[0], roles, spelling)
+                schema = training.schema
             if paths.new is not None and not one_sheet:
-                new = stack.enter_context(
-                    open_table(paths.new, paths.sheet, training.schema.predictors)
-                )
-            blocks = partial(read_new, new, training.schema, spelling, only_blank_target=one_sheet)
+                new = open_table(paths.new, paths.sheet, schema.predictors)
+                sources.append(stack.enter_context(new))
+
+            def blocks() -> Iterator[Block]:
+                return read_new(sources[-1], schema, spelling, only_blank_target=one_sheet)
+
             if paths.new is not None:
                 next(blocks())  # Most mistakes show in the first block. Find them before the fit.
-        stack.enter_context(
-            on_first_compile(lambda: say("Compiling for this machine. Only the first run waits."))
-        )
-        yield Job(training, source, new, blocks, output, one_sheet)
+        yield Job(training, sources, blocks, output, one_sheet)

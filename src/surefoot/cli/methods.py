@@ -10,7 +10,7 @@ SETTINGS = {"random_state": 0, "n_jobs": -1}
 
 # Each method's class in `surefoot`, and its line of help.
 METHODS: dict[str, tuple[str | None, str]] = {
-    "auto": (None, "the library's default"),
+    "auto": (None, "a blend of trends and trees"),
     "forest": ("ForestRegressor", "a quantile regression forest"),
     "tree": ("TreeRegressor", "one tree"),
     "knn": ("KNNRegressor", "nearest neighbours"),

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from surefoot.cli.methods import METHODS, Method
 from surefoot.errors import InputError
 
 
@@ -40,6 +41,18 @@ def parse_share(text: str, option: str, example: int) -> float:
     return share
 
 
+def parse_alpha(text: str | None) -> float | None:
+    return None if text is None else parse_share(text, "--alpha", 5)
+
+
+def refuse_with_model(**given: object) -> None:
+    """These options shape a fit, so with a saved model they would be ignored."""
+    for name, value in given.items():
+        if value:
+            option = "--" + name.replace("_", "-")
+            raise InputError(f"{option} cannot go with --model, which is already fitted.")
+
+
 def _columns(flag: str, purpose: str) -> Any:
     return typer.Option(flag, metavar="COLUMNS", help=purpose, show_default=False)
 
@@ -62,12 +75,33 @@ Output = Annotated[
         "terminal gets a table and a pipe gets CSV.",
     ),
 ]
+Model = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="MODEL", help="A file from surefoot fit, in place of --train."),
+]
+_METHODS = "; ".join(f"{name}: {purpose}" for name, (_, purpose) in METHODS.items())
+OneMethod = Annotated[
+    Method | None,
+    typer.Option("--method", help=f"{_METHODS}. Every method is calibrated.  [default: auto]"),
+]
+Time = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="The date or number that orders rows, if the new ones are later."
+    ),
+]
+AllowNegative = Annotated[
+    bool,
+    typer.Option(
+        "--allow-negative", help="Let intervals go below zero though no training target does."
+    ),
+]
 Alpha = Annotated[
-    str,
+    str | None,
     typer.Option(
         metavar="SHARE",
         help="Flag a row whose p-value is below this. About this share of ordinary rows is "
-        "flagged too.",
+        "flagged too.  [default: 0.05]",
     ),
 ]
 Group = Annotated[

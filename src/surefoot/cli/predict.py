@@ -1,19 +1,20 @@
 """surefoot predict"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from surefoot.cli import options
-from surefoot.cli.methods import METHODS, SETTINGS, Method, make_estimator
-
-_METHODS = "; ".join(f"{name}: {purpose}" for name, (_, purpose) in METHODS.items())
+from surefoot.errors import InputError
 
 
 def predict(
     new: options.NewFile,
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The number to predict.")],
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The number to predict.")
+    ] = None,
     train: Annotated[
         Path | None,
         typer.Option(
@@ -23,6 +24,7 @@ def predict(
             "learnt from, and those with a blank target are predicted.",
         ),
     ] = None,
+    saved: options.Model = None,
     output: options.Output = None,
     coverage: Annotated[
         str,
@@ -30,23 +32,11 @@ def predict(
             metavar="SHARE", help="How often an interval should hold the truth: 0.9, 90 or 90%."
         ),
     ] = "0.9",
-    method: Annotated[
-        Method, typer.Option(help=f"{_METHODS}. Every method is calibrated.")
-    ] = Method["auto"],
-    alpha: options.Alpha = "0.05",
+    method: options.OneMethod = None,
+    alpha: options.Alpha = None,
     group: options.Group = None,
-    time: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN", help="The date or number that orders rows, if the new ones are later."
-        ),
-    ] = None,
-    allow_negative: Annotated[
-        bool,
-        typer.Option(
-            "--allow-negative", help="Let intervals go below zero though no training target does."
-        ),
-    ] = False,
+    time: options.Time = None,
+    allow_negative: options.AllowNegative = False,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
     date: options.Dates = None,
@@ -65,37 +55,34 @@ def predict(
     Examples:
       surefoot predict new.csv --train past.csv --target price
       surefoot predict houses.xlsx --target price --coverage 80 -o answer.xlsx
+      surefoot predict new.csv --model price.surefoot
     """
     share = options.parse_share(coverage, "--coverage", 90)
-    level = options.parse_share(alpha, "--alpha", 5)
+    level = options.parse_alpha(alpha)
+    if saved is not None:
+        options.refuse_with_model(
+            train=train, method=method, group=group, time=time, allow_negative=allow_negative,
+            ignore=ignore, number=number, date=date, category=category, train_sheet=train_sheet,
+        )  # fmt: skip
+    elif target is None:
+        raise InputError("Give --target, the column to predict, or else --model.")
 
+    from surefoot.calibration.estimator import SurefootRegressor
+    from surefoot.cli.fitting import fit_model, notes_of, open_model
     from surefoot.cli.job import Paths, open_job
-    from surefoot.cli.terminal import working
     from surefoot.files.training import Roles
     from surefoot.files.values import Spelling
 
-    paths = Paths(new, train, output, sheet, train_sheet)
+    paths = Paths(new, train, output, sheet, train_sheet, saved)
     roles = Roles(target, group, time, ignore or (), number or (), date or (), category or ())
     spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
-    with open_job(paths, roles, spelling) as job:
-        training = job.training
-        assert training.y is not None
-        with working("Fitting"):
-            from surefoot import SparsityTest, SurefootRegressor
-
-            model = SurefootRegressor(
-                estimator=make_estimator(method),
-                sparsity_test=SparsityTest(alpha=level, n_jobs=SETTINGS["n_jobs"]),
-                time_column=training.time_column,
-                allow_negative=allow_negative,
-                **SETTINGS,
-            ).fit(training.X, training.y, groups=training.groups)
-        tally = job.answer(lambda X: model.assess(X, coverage=share))
+    model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
+    with open_job(paths, roles, spelling, schema) as job:
+        if job.training is not None:
+            model = fit_model(job.training, method or "auto", level or 0.05, allow_negative)
+        assert isinstance(model, SurefootRegressor)
+        tally = job.answer(partial(model.assess, coverage=share))
+        flags = tally.describe_flags(model.sparsity_test_.alpha)
         job.summarise(
-            [
-                *(note.replace("allow_negative=True", "--allow-negative") for note in model.notes_),
-                tally.describe_flags(level),
-                *tally.suggest_time(),
-                *tally.describe_coverage(share),
-            ]
+            [*notes_of(model), flags, *tally.suggest_time(), *tally.describe_coverage(share)]
         )

@@ -3,13 +3,22 @@
 import io
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 
 import pyarrow as pa
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    SpinnerColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from rich.table import Table
 from rich.text import Text
 
@@ -30,6 +39,17 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+@cache
+def _say_compiling() -> None:
+    say("Compiling for this machine. Only the first run waits.")
+
+
+def compile_notice() -> AbstractContextManager[None]:
+    from surefoot.engine import on_first_compile  # an error message need not wait for numba
+
+    return on_first_compile(_say_compiling)
+
+
 @contextmanager
 def working(what: str) -> Iterator[Progress]:
     """A spinner and a clock on a terminal. A log gets nothing but the summary."""
@@ -44,6 +64,25 @@ def working(what: str) -> Iterator[Progress]:
     ) as progress:
         progress.add_task(printable(what))
         yield progress
+
+
+@contextmanager
+def counting(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal; in a log, a line at the start and for each tenth of the work."""
+    bar = [BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()]
+    on_screen, tenths = sys.stderr.isatty(), set[int]()
+    with Progress(what, *bar, console=Console(stderr=True), disable=not on_screen) as progress:
+        task = progress.add_task(what, total=None)
+
+        def report(done: int, total: int) -> None:
+            if done and not tenths:
+                say(f"Resuming: {done:,} of {total:,} were finished before.")
+            progress.update(task, completed=done, total=total)
+            if not on_screen and 10 * done // total not in tenths:
+                say(f"{what}: {done:,} of {total:,}")
+            tenths.add(10 * done // total)
+
+        yield report
 
 
 def first_rows(blocks: Iterable[Rows]) -> tuple[Rows, int]:

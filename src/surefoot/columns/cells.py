@@ -24,6 +24,7 @@ _KINDS = {
     ),
     **dict.fromkeys(["timedelta", "timedelta64"], NUMBER),
 }
+_TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 _DAY = pd.Timedelta(days=1)
 
 
@@ -107,6 +108,8 @@ def as_numbers(cells: pd.Series, kind: str, name: str) -> Floats:
         return np.full(len(cells), np.nan)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)
+    if kind == BOOLEAN and cells.dtype.kind not in "fiub":
+        cells = cells.map(lambda cell: _TRUTHS.get(str(cell).lower(), cell), na_action="ignore")
     try:
         converted = _days(cells) if kind == DATE else _amounts(cells)
         return converted.to_numpy(np.float64, na_value=np.nan)

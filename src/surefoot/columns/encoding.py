@@ -130,6 +130,9 @@ class Columns:
             return as_numbers(cells, self.kinds[j], self.names[j])
         places, values = pd.factorize(cells)
         known = pd.Index(self.categories[j], dtype=object)
+        if pd.api.types.infer_dtype(values) == "boolean":  # a file may have spelt them TRUE or true
+            spelt = {category.lower(): category for category in reversed(known)}
+            values = [spelt.get(str(value).lower(), value) for value in values]
         codes = known.get_indexer(pd.Index([label(value) for value in values], dtype=object))
         return np.asarray(np.append(codes, np.nan)[places])
 

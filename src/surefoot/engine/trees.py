@@ -98,6 +98,8 @@ class Trees:
         return len(self.node_starts) - 1
 
     def _drop(self, rows: Floats, leaves: Ints, totals: Floats) -> None:
+        if rows.shape[1] != len(self.n_levels):
+            raise ValueError("the rows must have the columns that the trees were grown on")
         drop_rows(
             self.kind, self.column, self.value, self.child, self.subsets, self.node_starts,
             self.subset_starts, self.n_levels, np.ascontiguousarray(rows), leaves, totals,

@@ -21,6 +21,7 @@ def read_categories(cells: pa.Array, known: list[str]) -> pd.Series:
     """The known spelling of each cell, its own if the category is new, or NaN if it is blank."""
     coded = pc.dictionary_encode(as_text(cells))
     own, spellings = tidy(coded.dictionary), pa.array(known, pa.string())
-    matched = pc.coalesce(spellings.take(pc.index_in(fold(own), fold(spellings))), own)
+    places = pc.coalesce(pc.index_in(own, spellings), pc.index_in(fold(own), fold(spellings)))
+    matched = pc.coalesce(spellings.take(places), own)
     values = pc.if_else(pc.equal(own, ""), None, matched).take(coded.indices).to_pandas()
     return values.where(values.notna(), np.nan)

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,9 +33,14 @@ def with_results(header: list[str], block: Block, results: pd.DataFrame) -> Rows
 
 def check_destination(path: Path, inputs: Sequence[Path]) -> None:
     """Refuse a bad destination before the long work."""
+    check_writable(path, inputs)
+    _format(path)
+
+
+def check_writable(path: Path, inputs: Sequence[Path]) -> None:
+    """The same, for a file that is not a table."""
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder.")
-    _format(path)
     if path.exists() and any(_same_file(path, other) for other in inputs):
         raise InputError(f"{path} is also an input. Choose another name for the output.")
     folder = path.resolve().parent
@@ -48,12 +53,17 @@ def check_destination(path: Path, inputs: Sequence[Path]) -> None:
 
 
 def write_file(path: Path, blocks: Iterable[Rows]) -> None:
+    write_whole(path, lambda draft: WRITERS[_format(path)](draft, blocks))
+
+
+def write_whole(path: Path, write: Callable[[Path], object]) -> None:
+    """Let `write` make a draft, which then takes the place of `path` in one step."""
     final = path.resolve()
     try:
         # Beside the destination, since a rename is atomic only within one file system.
         with TemporaryDirectory(prefix=".surefoot-", dir=final.parent) as folder:
             draft = Path(folder, "draft")
-            WRITERS[_format(path)](draft, blocks)
+            write(draft)
             if final.exists():
                 shutil.copymode(final, draft)
             draft.replace(final)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from surefoot.columns.encoding import Columns
+
 PREDICTOR_KINDS = ("number", "date", "category")
 
 
@@ -27,6 +29,16 @@ class Schema:
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+
+    @classmethod
+    def of(cls, columns: Columns) -> "Schema":
+        """For a model that was fitted in Python, and so saw no file."""
+        schema = cls()
+        for name, kind, known in zip(columns.names, columns.kinds, columns.categories, strict=True):
+            schema.kinds[name] = "category" if kind == "boolean" else kind
+            schema.categories[name] = ["True", "False"] if kind == "boolean" else known
+            schema.units[name], schema.largest[name] = "", 1.0
+        return schema
 
     @property
     def predictors(self) -> list[str]:

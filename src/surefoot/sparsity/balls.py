@@ -51,7 +51,7 @@ class Balls:
     def learn(cls, rows: Floats, columns: Ints, groups: Ints, scale: bool) -> "Balls | None":
         """None if too few rows have all of `columns`."""
         complete = ~np.isnan(rows[:, columns]).any(axis=1)
-        cells: Floats = rows[:, columns][complete]
+        cells = rows[:, columns][complete]
         groups = groups[complete]
         codes = row_codes(cells)
         if codes.max(initial=0) < 10:
@@ -63,7 +63,8 @@ class Balls:
         if len(columns) > MOST_AXES:
             projection = projection @ _leading_axes((cells - centres) @ projection)
         points = (cells[np.unique(codes, return_index=True)[1]] - centres) @ projection
-        points = snap(points) if scale else points
+        if scale:
+            snap(points)
         owners = sole_owners(codes, groups, len(points))
 
         d = points.shape[1]

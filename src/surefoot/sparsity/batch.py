@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import beta, binom
 
 from surefoot.arrays import Floats, Ints, Table
-from surefoot.columns.cells import NUMBER, as_frame_or_numbers
+from surefoot.columns.cells import NUMBER, as_frame_or_numbers, as_numbers
 from surefoot.columns.encoding import Columns
 from surefoot.sparsity.shifts import CHANGED, Shift, find_shifts
 
@@ -60,14 +60,17 @@ class BatchVerdict:
 
     def correct(self, X: Table) -> pd.DataFrame | Floats:
         """A copy of `X` with `corrections` undone. Use it only if the change is an artefact."""
-        table, rows = as_frame_or_numbers(X).copy(), self._columns.encode(X)
+        table = as_frame_or_numbers(X).copy()
+        given = pd.DataFrame(self._columns.select(table))
         for shift in self.corrections:
             j = self._columns.names.index(shift.column)
-            values = (rows[:, j] - shift.offset) / shift.factor
+            values = (
+                as_numbers(given.iloc[:, j], NUMBER, shift.column) - shift.offset
+            ) / shift.factor
             if isinstance(table, np.ndarray):
                 table[:, j] = values
             else:
-                table[pd.DataFrame(self._columns.select(table)).columns[j]] = values
+                table[given.columns[j]] = values
         return table
 
     def __str__(self) -> str:

@@ -1,0 +1,58 @@
+"""surefoot fit"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from surefoot.cli import options
+
+
+def fit(
+    train: Annotated[
+        Path, typer.Argument(metavar="TRAIN", help="The rows to learn from.", show_default=False)
+    ],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The number to predict.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    method: options.OneMethod = None,
+    alpha: options.Alpha = None,
+    group: options.Group = None,
+    time: options.Time = None,
+    allow_negative: options.AllowNegative = False,
+    ignore: options.Ignore = None,
+    number: options.Numbers = None,
+    date: options.Dates = None,
+    category: options.Categories = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")] = None,
+    decimal: options.DecimalMark = None,
+    date_order: options.Order = None,
+) -> None:
+    """Fit once, for predict --model and check --model.
+
+    The model file holds the training data. Share it only as you would share that data.
+
+    \b
+    Example:
+      surefoot fit past.csv --target price -o price.surefoot
+    """
+    level = options.parse_alpha(alpha)
+
+    from surefoot.cli.fitting import fit_model, notes_of
+    from surefoot.cli.job import Paths, open_job
+    from surefoot.cli.terminal import say
+    from surefoot.files.output import check_writable
+    from surefoot.files.training import Roles
+    from surefoot.files.values import Spelling
+    from surefoot.saved.archive import TRAINING_DATA, write_model
+
+    check_writable(output, [train])
+    roles = Roles(target, group, time, ignore or (), number or (), date or (), category or ())
+    spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
+    with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
+        assert job.training is not None
+        model = fit_model(job.training, method or "auto", level or 0.05, allow_negative)
+        write_model(model, job.training.schema, output)
+        job.summarise(notes_of(model))
+    say(f"Wrote {output}. {TRAINING_DATA}")

@@ -1,0 +1,1 @@
+"""Model files: arrays and JSON, with no code in them."""
