@@ -25,7 +25,7 @@ PARTS = (
 )
 BASES = (LINE, SURFACE, None)  # the trend under each of the last three parts
 LEAST_WEIGHT = 0.03  # a part with less is not grown again
-USUAL_CARRY = 0.75
+USUAL_CARRY, FADE = 0.75, 12
 SHRINK_PARTS, SHRINK_CARRY = 0.003, 0.2
 
 
@@ -94,6 +94,15 @@ class Blend:
             inner = np.clip(edge[out] - beyond[out] / reach[out, None], self.low, self.high)
             parts[out, -1] = (parts[out, SURFACE] - self.trend(inner)[:, SURFACE]) * reach[out]
         return parts
+
+
+def combine(parts: Floats, weights: Floats) -> Floats:
+    """The weighted parts. The less of the trend that held in rehearsal, the sooner it fades."""
+    if len(weights) == 1:  # the user's own estimator
+        return parts[:, 0]
+    fade = FADE * (1 - weights[-1]) + 1e-6
+    carried = np.arcsinh(fade * parts[:, -1]) / fade
+    return np.asarray(parts[:, :-1] @ weights[:-1] + weights[-1] * carried)
 
 
 def _shares(predictions: Floats, z: Floats, usual: Floats, shrink: float) -> Floats:

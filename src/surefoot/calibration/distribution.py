@@ -27,10 +27,10 @@ class Calibration:
     errors: Floats  # of ordinary left-out rows, each over its spread, sorted
     typical: Floats  # a few errors over the noise alone, to average a mean over
 
-    def scales(self, rows: Floats, centres: Floats) -> tuple[Floats, Floats]:
-        """The local noise, and the whole spread."""
+    def scales(self, rows: Floats, places: Floats, centres: Floats) -> tuple[Floats, Floats]:
+        """The local noise, and the whole spread. `places` are the rows, for distances."""
         noise = self.noise(rows, centres)
-        return self.spread.noise_only(noise), self.spread(noise, self.support.measure(rows))
+        return self.spread.noise_only(noise), self.spread(noise, self.support.measure(places))
 
     def means(self, centres: Floats, noise: Floats) -> Floats:
         """Undoing a logarithm gives a median, so this averages over the errors (Duan 1983)."""

@@ -10,7 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Table
-from surefoot.calibration.blend import PARTS, Blend
+from surefoot.calibration.blend import PARTS, Blend, combine
 from surefoot.calibration.folds import divide, plan_folds
 from surefoot.calibration.later import find_time, flag_far_times, without_time
 from surefoot.calibration.learners import BlendLearner, Learner, Wrapped, WrappedLearner
@@ -105,7 +105,7 @@ class SurefootRegressor(IntervalRegressor):
         time = None if self.time_column is None else find_time(self.columns_, self.time_column)
         seed, self.time_, self.n_train_ = seed_from(self.random_state), time, n
         self.coordinates_ = Coordinates.learn(encoded, n_categories)
-        rows = self.coordinates_(encoded)
+        rows, places = self.coordinates_(encoded), self.coordinates_.for_distances(encoded)
         self.feature_importances_ = shares = relevance(encoded, n_categories, response, self.n_jobs)
         studied, held_back = divide(owners, time is not None, seed)
         single = SingleColumns.learn(rows[studied], n_categories, shares, owners[studied])
@@ -122,8 +122,9 @@ class SurefootRegressor(IntervalRegressor):
             leading = single.continuous(shares)[:N_LEADING]
             folds = plan_folds(rows, studied, owners, leading, time, seed)
             self.calibration_, held, predictions = Rehearsal(
-                learner, folds, rows, n_categories, shares, leading, response, seed, self.n_jobs
-            ).run(held_back)
+                learner, folds, rows, places, n_categories, shares, leading, response, seed,
+                self.n_jobs,
+            ).run(held_back)  # fmt: skip
             self.model_: Blend | Wrapped = learner.finish(self.n_jobs)
 
         self.y_ = response
@@ -194,12 +195,14 @@ class SurefootRegressor(IntervalRegressor):
             rows = self.coordinates_(encoded[block])
             if isinstance(model, Wrapped):
                 centres = calibration.transform(given[block])
-                return np.column_stack(
-                    [given[block], centres, calibration.scales(rows, centres)[1]]
-                )
-            centres = model.parts(rows) @ calibration.weights
-            noise, scales = calibration.scales(rows, centres)
-            return np.column_stack([calibration.means(centres, noise), centres, scales])
+            else:
+                centres = combine(model.parts(rows), calibration.weights)
+            places = self.coordinates_.for_distances(encoded[block])
+            noise, scales = calibration.scales(rows, places, centres)
+            means = (
+                given[block] if isinstance(model, Wrapped) else calibration.means(centres, noise)
+            )
+            return np.column_stack([means, centres, scales])
 
         with serial_blas():
             return np.vstack(map_blocks(describe, len(encoded), self._block_rows(), self.n_jobs))

@@ -1,7 +1,7 @@
 """What is refitted for each fold: the default blend, or the user's own estimator.
 
 A learner's `left_out` gives columns of predictions for a fold's held rows, on the scale of its
-`transform`. Their product with `weights` is the centre of each row's interval.
+`transform`. Combined by `weights`, they give the centre of each row's interval.
 """
 
 from dataclasses import dataclass

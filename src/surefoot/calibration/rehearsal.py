@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.calibration.blend import combine
 from surefoot.calibration.distribution import Calibration, conformal_levels
 from surefoot.calibration.folds import LATER, RANDOM, TAIL, Fold
 from surefoot.calibration.learners import Learner
@@ -47,6 +48,7 @@ class Rehearsal:
     learner: Learner
     folds: list[Fold]
     rows: Floats
+    places: Floats  # the same rows, for distances
     n_categories: Ints
     shares: Floats
     leading: Ints
@@ -58,7 +60,7 @@ class Rehearsal:
         return [i for i, fold in enumerate(self.folds) if fold.kind == kind]
 
     def _support(self, train: Ints) -> Support:
-        return Support.learn(self.rows[train], self.n_categories, self.shares, self.leading)
+        return Support.learn(self.places[train], self.n_categories, self.shares, self.leading)
 
     def _centres(self) -> list[Floats]:
         """Each fold's predictions. This also settles the learner's weights."""
@@ -80,7 +82,7 @@ class Rehearsal:
         parts += predict(range(len(random), len(folds)))
         if tails := self._numbers(TAIL):
             learner.weights = learner.weigh_carry(learner.weights, *pooled(tails))
-        return [parts[i] @ own.get(i, learner.weights) for i in range(len(folds))]
+        return [combine(parts[i], own.get(i, learner.weights)) for i in range(len(folds))]
 
     def _left_out(self) -> tuple[list[LeftOut], Noise]:
         """Each fold's rows as seen from its own training rows, and the noise model of them all."""
@@ -101,7 +103,7 @@ class Rehearsal:
             kind, train, held = self.folds[i]
             n_trees = NOISE_TREES if kind in (RANDOM, LATER) else REHEARSAL_NOISE_TREES
             noise = learn_noise(train, n_trees, i)(self.rows[held], centres[i])
-            return LeftOut(held, centres[i], noise, self._support(train).measure(self.rows[held]))
+            return LeftOut(held, centres[i], noise, self._support(train).measure(self.places[held]))
 
         by_fold = map_threads(judge, range(len(self.folds)), self.n_jobs)
         return by_fold, learn_noise(known, 2 * NOISE_TREES, len(self.folds))
@@ -113,9 +115,12 @@ class Rehearsal:
             self.rows[fold.held],
         )
         self.learner.weights = self.learner.weigh(parts, fold.held)
-        centres = parts @ self.learner.weights
+        centres = combine(parts, self.learner.weights)
         return LeftOut(
-            fold.held, centres, noise(rows, centres), self._support(fold.train).measure(rows)
+            fold.held,
+            centres,
+            noise(rows, centres),
+            self._support(fold.train).measure(self.places[fold.held]),
         )
 
     def run(self, held_back: Fold | None) -> tuple[Calibration, Ints, Floats]:

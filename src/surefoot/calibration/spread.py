@@ -15,7 +15,7 @@ QUIETEST = 0.02  # of the average noise
 # A rehearsal sees a dozen holes, and sees them with hindsight: the scale, the penalties and the
 # blend were chosen with their rows in. Real holes go worse, by about this many average errors for
 # each unit of the three distances.
-MARGINS = np.array([0.5, 0.3, 0.25])
+MARGINS = np.array([0.15, 0.3, 0.15])
 MEAN_ERROR_PER_SD = 0.8
 LARGEST_PULL = 8.0
 

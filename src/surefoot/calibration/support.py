@@ -8,7 +8,8 @@ from surefoot.arrays import Bools, Floats, Ints
 from surefoot.neighbours import Neighbours
 
 N_DISTANCES = 3
-ABSURD = 4.0  # standard deviations beyond the range, in any column, however little it matters
+ABSURD = 5.0  # standard deviations beyond the range, in any column, however little it matters
+JUST_OUTSIDE = 0.005
 MOST_NEIGHBOURS = 3
 
 
@@ -47,10 +48,10 @@ class Support:
         """Five numbers for each row.
 
         The first `N_DISTANCES` are the distance to the nearest rows in the leading columns, the
-        root of the distance to the nearest value column by column, and the root of the distance
-        beyond the range. Errors grow quickly on leaving the data and then slowly, hence the roots.
-        Then come the root of the relevance of the cells that say nothing (an unseen category, a
-        new gap), and how absurdly far out the row is.
+        root of the distance to the nearest value column by column, and a step from 0 to 1 on
+        leaving the range: errors grow quickly on leaving the data, and then slowly. Then come the
+        root of the relevance of the cells that say nothing (an unseen category, a new gap), and
+        how absurdly far out the row is.
         """
         nearest, beyond = np.zeros(rows.shape), np.zeros(rows.shape)
         unknown = np.isnan(rows) & ~self.had_gaps
@@ -66,11 +67,12 @@ class Support:
                 unknown[:, j] |= step > 0
         k = min(MOST_NEIGHBOURS, len(self.neighbours))
         distances = self.neighbours.query(self._points(rows, self.leading, self.relevance), k)[0]
+        outside = np.sqrt(beyond**2 @ self.relevance)
         return np.column_stack(
             [
                 distances.mean(axis=1),
                 (nearest**2 @ self.relevance) ** 0.25,
-                (beyond**2 @ self.relevance) ** 0.25,
+                outside / (outside + JUST_OUTSIDE),
                 np.sqrt(unknown @ self.relevance),
                 np.maximum(beyond.max(axis=1) / ABSURD - 1, 0),
             ]

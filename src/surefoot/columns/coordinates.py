@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.space import snap
+from surefoot.columns.axes import Tamer
+from surefoot.columns.space import centres_and_spreads, snap
 
 
 def fences(values: Floats, reach: float) -> tuple[float, float]:
@@ -49,7 +50,7 @@ class Axis:
         axis = cls(column, median, width, low, high)
         z = axis(x)
         if z.min() < 0 and _skew(z) > 0.5 and len(np.unique(z)) > 2:
-            origins = z.min() * np.array([1.1, 1.3, 2])
+            origins = z.min() * np.array([1.25, 1.5, 2])
             skews = [_skew(np.log(z - origin)) for origin in origins]
             if min(skews) < _skew(z) - 0.5:
                 axis.origin, axis.least = float(origins[np.argmin(skews)]), float(z.min())
@@ -75,13 +76,24 @@ class Coordinates:
 
     axes: list[Axis]
     empty: Ints
+    tamer: Tamer
+    tamed_spreads: Floats
 
     @classmethod
     def learn(cls, rows: Floats, n_categories: Ints) -> "Coordinates":
         known = ~np.isnan(rows)
         numeric = np.flatnonzero((n_categories == 0) & known.any(axis=0)).tolist()
         axes = [Axis.learn(j, rows[known[:, j], j]) for j in numeric]
-        return cls(axes, np.flatnonzero(~known.any(axis=0)))
+        tamer = Tamer.learn(rows, n_categories)
+        # A normal column's is 0.29. One that is nearly constant must not magnify its distances.
+        spreads = np.maximum(centres_and_spreads(tamer(rows))[1], 0.25)
+        return cls(
+            axes, np.flatnonzero(~known.any(axis=0)), tamer, np.where(n_categories, 1, spreads)
+        )
+
+    def for_distances(self, rows: Floats) -> Floats:
+        """The rows with both tails drawn in. A logarithm would stretch the lower one."""
+        return snap(self.tamer(rows) / self.tamed_spreads)
 
     def __call__(self, rows: Floats) -> Floats:
         placed = rows.copy()
