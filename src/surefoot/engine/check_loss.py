@@ -2,10 +2,9 @@
 Koenker (1997), finished at a vertex. Designs are `(m, n)`: one row for each coefficient."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
-from scipy.linalg import lu_factor, lu_solve
+from scipy.linalg.lapack import dgetrf, dgetrs
 
 from surefoot.arrays import Floats, Ints
 
@@ -16,8 +15,9 @@ EXACT, ROUGH = 1e-11, 1e-3  # duality gaps, as shares of the loss
 
 def _solver(gram: Floats) -> Callable[[Floats], Floats]:
     """Solves with `gram`. An inverse would lose the last steps' digits, as weights pile up."""
-    factors = lu_factor(gram + np.diag(1e-14 * gram.diagonal() + 1e-100), check_finite=False)
-    return partial(lu_solve, factors, check_finite=False)
+    # LAPACK itself: on a small table SciPy's wrappers take longer than the arithmetic.
+    factors, pivots, _ = dgetrf(gram + np.diag(1e-14 * gram.diagonal() + 1e-100))
+    return lambda right: np.asarray(dgetrs(factors, pivots, right)[0])
 
 
 def _length(*shrinking: Floats) -> float:

@@ -46,7 +46,6 @@ def _pool(
     n_trees, n_train = leaf_rows.shape
     marks = np.zeros(n_train // 64 + 1, np.uint64)
     words = np.zeros(n_train // 4096 + 1, np.uint64)
-    firsts = np.empty(n_trees, np.uint32)
     weighted, merge_ties = len(sample_weight) > 0, len(last_tie) > 0
     n_entries = U(0)
     for i in range(len(spans)):
@@ -54,8 +53,6 @@ def _pool(
         for t in range(n_trees):
             bound += spans[i, t, 1] - spans[i, t, 0]
             n_used += spans[i, t, 1] > spans[i, t, 0]
-            # These loads are independent, so all the leaves are fetched from memory at once.
-            firsts[t] = leaf_rows[t, spans[i, t, 1] - 1]
         if int(n_entries) + min(bound, n_train) > len(rows):
             return i
         for t in range(n_trees):
@@ -131,7 +128,14 @@ def leaf_weights(
 def training_leaves(forest: Forest) -> Ints:
     """The leaf of each training row in each tree, `(n_trees, n)`, read back from the leaves."""
     leaves = np.empty(forest.leaf_rows.shape, np.uint32)
-    for t, rows in enumerate(forest.leaf_rows):
-        sizes = np.diff(forest.row_bounds[forest.bound_starts[t] : forest.bound_starts[t + 1]])
-        leaves[t, rows] = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
+    _read_back(forest.leaf_rows, forest.row_bounds, forest.bound_starts, leaves)
     return leaves
+
+
+@compiled
+def _read_back(leaf_rows: Ints, row_bounds: Ints, bound_starts: Ints, leaves: Ints) -> None:
+    for t in range(len(leaves)):
+        at = bound_starts[t]
+        for k in range(leaves.shape[1]):
+            at += k == row_bounds[U(at + 1)]
+            leaves[t, leaf_rows[t, k]] = at - bound_starts[t]

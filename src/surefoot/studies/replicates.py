@@ -30,19 +30,18 @@ def _fresh(method: Any, seed: int, replicate: int) -> Any:
 
 
 def _intervals(study: Study, model: Any, X: Any, sample: Sample) -> Measures:
-    y, at = sample.y, sample.points
-    ends = np.asarray(model.predict_interval(X, coverage=study.coverage), np.float64)
-    if ends.shape != (len(y), 2) or not np.isfinite(ends).all():
+    y, at, rows = sample.y, sample.points, sample.judged
+    ends = np.asarray(model.predict_interval(X.take(rows, axis=0), coverage=study.coverage), float)
+    if ends.shape != (len(rows), 2) or not np.isfinite(ends).all():
         raise ValueError("predict_interval must give two finite numbers for each row")
-    hits = covered(y, ends)
+    hits, in_sample, is_point = covered(y[rows], ends), rows < sample.train.stop, rows >= at.start
+    misses = ends[is_point] - sample.means[at, None]
     found = {
-        "coverage": hits[at],
-        "exact_coverage": study.noise.chance_between(
-            ends[at] - sample.means[at, None], sample.X[at]
-        ),
-        "width": ends[at, 1] - ends[at, 0],
-        "training_coverage_in_sample": hits[sample.train].mean(),
-        "training_coverage_left_out": hits[sample.left_out].mean(),
+        "coverage": hits[is_point],
+        "exact_coverage": study.noise.chance_between(misses, sample.X[at]),
+        "width": misses[:, 1] - misses[:, 0],
+        "training_coverage_in_sample": hits[in_sample].mean(),
+        "training_coverage_left_out": hits[~in_sample & ~is_point].mean(),
     }
     if hasattr(model, "predict"):
         found["squared_error"] = (model.predict(X[at]) - sample.means[at]) ** 2

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surefoot.arrays import Floats
+from surefoot.arrays import Floats, Ints
 from surefoot.errors import InputError
 from surefoot.estimator import share, whole_number
 from surefoot.studies.parts import Ball, Box, Function, Noise, Uniform, values_of
@@ -23,6 +23,13 @@ class Sample(NamedTuple):
     train: slice
     left_out: slice
     points: slice
+
+    @property
+    def judged(self) -> Ints:
+        """The rows to predict: an even spread of the training rows, and all the others."""
+        n = self.train.stop
+        spread = np.linspace(0, n - 1, min(n, LEFT_OUT_ROWS)).astype(np.int64)
+        return np.append(spread, np.arange(n, len(self.y)))
 
 
 @dataclass
