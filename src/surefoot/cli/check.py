@@ -31,6 +31,7 @@ def check(
         ),
     ] = None,
     output: options.Output = None,
+    report: options.Report = None,
     alpha: options.Alpha = None,
     correct: Annotated[
         bool,
@@ -77,7 +78,7 @@ def check(
     from surefoot.files.values import Spelling
     from surefoot.sparsity.estimator import SparsityTest
 
-    paths = Paths(new, train, output, sheet, train_sheet, saved)
+    paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
     spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
     model, schema = open_model(saved, target, level, predicting=False) if saved else (None, None)
@@ -88,5 +89,5 @@ def check(
                 model.fit(training.X, training.y, groups=training.groups)
         assert model is not None
         test = model if isinstance(model, SparsityTest) else model.sparsity_test_
-        found = [list_holes(job, test)] if new is None else check_rows(job, model, correct)
+        found = [list_holes(job, model)] if new is None else check_rows(job, model, correct)
         job.summarise([*test.notes_, *found])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from surefoot.calibration.estimator import SurefootRegressor
 from surefoot.cli.job import Job
 from surefoot.cli.terminal import printable, working
+from surefoot.files.new_rows import Block
 from surefoot.files.text import count
 from surefoot.files.writers import Rows
 from surefoot.sparsity.batch import BatchVerdict
@@ -37,16 +39,23 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
         table["adjusted_p_value"] = verdict.adjust(table["p_value"])
         return table[["p_value", "adjusted_p_value", "flagged", "reason"]]
 
-    lines = [job.answer(results).describe_flags(test.alpha), *str(verdict).splitlines()]
-    if corrected:
-        return [*(f"Corrected before testing: {shift}." for shift in raw.corrections), *lines]
-    if raw.corrections:
+    def watch(block: Block, table: pd.DataFrame) -> None:
+        if report:
+            report.digest.add(replace(block, X=raw.correct(block.X)) if corrected else block, table)
+
+    report = job.start_report(model)
+    flags, lines = job.answer(results, watch).describe_flags(test.alpha), str(verdict).splitlines()
+    undone = [f"Corrected before testing: {shift}." for shift in raw.corrections if corrected]
+    if raw.corrections and not corrected:
         lines.append("If an instrument or a unit has changed, --correct undoes that for the test.")
-    return lines
+    if report:
+        report.write_rows([], verdict=[*undone, *lines])
+    return [*undone, flags, *lines]
 
 
-def list_holes(job: Job, test: SparsityTest) -> str:
+def list_holes(job: Job, model: SparsityTest | SurefootRegressor) -> str:
     """Write the holes, and give a line about them."""
+    test = model if isinstance(model, SparsityTest) else model.sparsity_test_
     with working("Looking for holes"):
         holes = test.find_holes(MOST_HOLES)
     if job.output is None and sys.stdout.isatty():
@@ -61,6 +70,8 @@ def list_holes(job: Job, test: SparsityTest) -> str:
         ]
         header = ["hole", "centre", "missing_rows", "p_value", "description"]
         job.write([Rows(header, [pa.array(range(1, len(holes) + 1), pa.int64())], results, {})])
+    if report := job.start_report(model):
+        report.write_holes(holes, [])
     if holes.empty:
         return "No holes: every empty region inside the data is as small as chance would leave."
     return f"Found {count(len(holes), 'hole')} inside the data. New rows there would help most."

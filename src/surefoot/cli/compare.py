@@ -7,6 +7,7 @@ import typer
 
 from surefoot.cli import options
 from surefoot.cli.methods import SETTINGS, Method
+from surefoot.errors import InputError
 
 
 def compare(
@@ -24,6 +25,7 @@ def compare(
         list[Method] | None,
         typer.Option(help="Try only this method. Repeat the option for more.", show_default=False),
     ] = None,
+    report: options.Report = None,
     group: options.Group = None,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
@@ -36,7 +38,7 @@ def compare(
     """Find which method suits a table.
 
     Ranks the methods by 10-fold cross-validation on four fifths of the rows, and tests the best on
-    the other fifth.
+    the other fifth. Then removes regions of the table, to see whether its intervals hold there.
 
     \b
     Example:
@@ -44,25 +46,29 @@ def compare(
     """
     share = options.parse_share(coverage, "--coverage", 90)
 
+    from surefoot.cli.job import check_report
+    from surefoot.cli.stressing import print_stress, stress_method
     from surefoot.cli.summary import describe_training
-    from surefoot.cli.terminal import say, working
-    from surefoot.engine import on_first_compile
+    from surefoot.cli.terminal import compile_notice, say, working
     from surefoot.evaluation import candidates, comparison
     from surefoot.files.opening import open_table
     from surefoot.files.training import Roles, read_training
     from surefoot.files.values import Spelling
 
+    if report is not None:
+        check_report(report, [train])
     roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
     spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
     named = [name for name in (target, group) if name is not None]
     with working("Reading"), open_table(train, sheet, named) as source:
         training = read_training(source, roles, spelling)
     assert training.y is not None
-    for line in [*describe_training(training, one_sheet=False), *source.notes]:
+    notes = [*describe_training(training, one_sheet=False), *source.notes]
+    for line in notes:
         say(line)
     models = candidates.our_methods(SETTINGS["n_jobs"])
     with (
-        on_first_compile(lambda: say("Compiling for this machine. Only the first run waits.")),
+        compile_notice(),
         working("Comparing") as progress,
     ):
         result = comparison.compare(
@@ -74,8 +80,26 @@ def compare(
             random_state=SETTINGS["random_state"],
             progress=lambda step: progress.update(progress.task_ids[0], description=step),
         )
-    print(result)
+    print(result, flush=True)
+    try:
+        with compile_notice(), working(f"Stress testing {result.winner}"):
+            stress, tables = stress_method(result.winner, training, share)
+    except InputError as error:
+        stress, tables = None, {}
+        notes.append(f"No stress test. {error}")
+        say(notes[-1])
+    else:
+        print_stress(result.winner, share, tables)
     say(
-        f"To use it, give predict --method {result.winner}. That also calibrates the intervals, "
-        "which here are each method's own."
+        f"To use it, give predict --method {result.winner}. That calibrates the intervals, which "
+        "in the ranking are each method's own."
     )
+    if report is not None:
+        from surefoot.report.comparison import comparison_page
+        from surefoot.report.page import write_page
+
+        subject = f"Methods for predicting {training.schema.target} in {source.label}"
+        page = comparison_page(result, stress, tables, training.X, training.y, subject)
+        page.notes += notes
+        write_page(report, page)
+        say(f"Wrote {report}.")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from surefoot.files.new_rows import Block, read_new
 from surefoot.files.opening import STANDARD_INPUT, open_table
 from surefoot.files.output import (
     check_destination,
+    check_writable,
     with_results,
     write_file,
     write_standard_output,
@@ -24,6 +26,9 @@ from surefoot.files.source import Source
 from surefoot.files.training import Roles, Training, read_training
 from surefoot.files.values import Spelling
 from surefoot.files.writers import Rows
+
+if TYPE_CHECKING:
+    from surefoot.cli.reporting import Report
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Paths:
     sheet: str | None
     train_sheet: str | None
     model: Path | None = None
+    report: Path | None = None
 
 
 @dataclass
@@ -45,9 +51,15 @@ class Job:
     blocks: Callable[[], Iterator[Block]]  # from the first new row, each time
     output: Path | None
     one_sheet: bool
+    schema: Schema
+    report: Path | None
 
-    def answer(self, results_for: Callable[[pd.DataFrame], pd.DataFrame]) -> Tally:
-        """Write every new row with its results."""
+    def answer(
+        self,
+        results_for: Callable[[pd.DataFrame], pd.DataFrame],
+        watch: Callable[[Block, pd.DataFrame], None] | None = None,
+    ) -> Tally:
+        """Write every new row with its results, which `watch` also sees."""
         tally = Tally()
 
         def rows() -> Iterator[Rows]:
@@ -55,6 +67,8 @@ class Job:
                 for block in self.blocks():
                     results = results_for(block.X)
                     tally.add(results, block.y)
+                    if watch is not None:
+                        watch(block, results)
                     done = f"{tally.rows.sum():,} new rows done"
                     progress.update(progress.task_ids[0], description=done)
                     yield with_results(self.sources[-1].header, block, results)
@@ -70,13 +84,33 @@ class Job:
         else:
             write_standard_output(blocks)
 
-    def summarise(self, findings: list[str]) -> None:
+    def start_report(self, model: Any) -> "Report | None":
+        if self.report is None:
+            return None
+        from surefoot.cli.reporting import Report
+
+        return Report(self, model)
+
+    def account(self) -> list[str]:
+        """How the files were read."""
         notes = dict.fromkeys(note for source in self.sources for note in source.notes)
         trained = () if self.training is None else describe_training(self.training, self.one_sheet)
-        for line in [*trained, *notes, *findings]:
+        return [*trained, *notes]
+
+    def summarise(self, findings: list[str]) -> None:
+        for line in [*self.account(), *findings]:
             say(line)
-        if self.output is not None:
-            say(f"Wrote {self.output}.")
+        for path in filter(None, (self.output, self.report)):
+            say(f"Wrote {path}.")
+
+
+def check_report(path: Path, inputs: list[Path], output: Path | None = None) -> None:
+    """Refuse a bad destination before the long work."""
+    check_writable(path, inputs)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so end its name in .html. It was {path}.")
+    if output is not None and path.resolve() == output.resolve():
+        raise InputError(f"{path} is also the output. Choose another name for the report.")
 
 
 @contextmanager
@@ -90,6 +124,8 @@ def open_job(
     inputs = [path for path in (paths.train, paths.new, paths.model) if path is not None]
     if output is not None:
         check_destination(output, inputs)
+    if paths.report is not None:
+        check_report(paths.report, inputs, output)
     one_sheet = schema is None and paths.train is None and paths.train_sheet is None
     named = [name for name in (roles.target, roles.group, roles.time) if name is not None]
     training, sources = None, list[Source]()
@@ -110,4 +146,4 @@ def open_job(
 
             if paths.new is not None:
                 next(blocks())  # Most mistakes show in the first block. Find them before the fit.
-        yield Job(training, sources, blocks, output, one_sheet)
+        yield Job(training, sources, blocks, output, one_sheet, schema, paths.report)

@@ -96,6 +96,13 @@ AllowNegative = Annotated[
         "--allow-negative", help="Let intervals go below zero though no training target does."
     ),
 ]
+Report = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.html",
+        help="Also write a page with the answer in words and pictures. It works offline.",
+    ),
+]
 Alpha = Annotated[
     str | None,
     typer.Option(

@@ -26,6 +26,7 @@ def predict(
     ] = None,
     saved: options.Model = None,
     output: options.Output = None,
+    report: options.Report = None,
     coverage: Annotated[
         str,
         typer.Option(
@@ -73,7 +74,7 @@ def predict(
     from surefoot.files.training import Roles
     from surefoot.files.values import Spelling
 
-    paths = Paths(new, train, output, sheet, train_sheet, saved)
+    paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(target, group, time, ignore or (), number or (), date or (), category or ())
     spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
@@ -81,8 +82,10 @@ def predict(
         if job.training is not None:
             model = fit_model(job.training, method or "auto", level or 0.05, allow_negative)
         assert isinstance(model, SurefootRegressor)
-        tally = job.answer(partial(model.assess, coverage=share))
+        page = job.start_report(model)
+        tally = job.answer(partial(model.assess, coverage=share), page.digest.add if page else None)
         flags = tally.describe_flags(model.sparsity_test_.alpha)
-        job.summarise(
-            [*notes_of(model), flags, *tally.suggest_time(), *tally.describe_coverage(share)]
-        )
+        covered = list(tally.describe_coverage(share))
+        if page:
+            page.write_rows([*notes_of(model), *covered], share, [*tally.suggest_time()])
+        job.summarise([*notes_of(model), flags, *tally.suggest_time(), *covered])

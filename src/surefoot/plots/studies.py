@@ -12,11 +12,10 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from surefoot.plots.style import COLOURS, HATCHES, MARKERS
 from surefoot.studies.runner import Results
 from surefoot.studies.study import Study
 
-COLOURS = ["#555555", "#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#0072B2", "#D55E00"]
-MARKERS, HATCHES = "os^vDPX", ["", "///", "...", "\\\\\\", "xxx", "---", "++"]
 Panel = Callable[[Axes, Study], None]
 
 

@@ -1,0 +1,1 @@
+"""A page to hand to a colleague: one HTML file that works offline."""

@@ -1,0 +1,10 @@
+"""Numbers and names, shortened for the eye."""
+
+
+def short(value: float) -> str:
+    """Four figures, and no exponent at everyday sizes."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def clipped(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"
