@@ -11,7 +11,7 @@ from surefoot.neighbours import Neighbours
     seed=st.integers(0, 999),
     n=st.sampled_from([1, 5, 33, 70, 1500]),
     d=st.sampled_from([1, 2, 7, 40]),
-    k=st.sampled_from([1, 4, 60]),
+    k=st.sampled_from([1, 4, 60, 600]),
     tied=st.booleans(),
     offset=st.sampled_from([0, 1e7]),
 )

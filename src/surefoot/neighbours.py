@@ -85,6 +85,7 @@ class Neighbours:
         skipped = np.full(len(queries), -1) if skip is None else np.array(skip, np.int64)
         squares, found = np.full((len(queries), k), np.inf), np.zeros((len(queries), k), np.int32)
         search = self._search_tree if self._by_tree else self._search_all
+        search = self._sort_all if k * k > 20 * len(self) + 250_000 else search
 
         def work(block: slice) -> None:
             search(queries[block], skipped[block], squares[block], found[block])
@@ -100,6 +101,17 @@ class Neighbours:
         search_tree(
             self._boxes, self._blocks, self._members, self.owners, queries, skipped, squares, found
         )
+
+    def _sort_all(self, queries: Floats, skipped: Ints, squares: Floats, found: Ints) -> None:
+        """For so large a `k` that keeping a sorted list would cost more than all the distances."""
+        k = min(squares.shape[1], len(self))
+        for i, (query, skip) in enumerate(zip(queries, skipped, strict=True)):
+            offsets = self.points - query
+            every = np.einsum("ij,ij->i", offsets, offsets)
+            every[(self.owners == skip) & (skip >= 0)] = np.inf
+            near = np.flatnonzero(every <= np.partition(every, k - 1)[k - 1])
+            found[i, :k] = near[np.argsort(every[near], kind="stable")[:k]]
+            squares[i, :k] = every[found[i, :k]]
 
     def _search_all(self, queries: Floats, skipped: Ints, squares: Floats, found: Ints) -> None:
         centred = queries - self._centre

@@ -7,8 +7,19 @@ from surefoot.arrays import Floats, Ints
 from surefoot.engine.forest import grow_forest
 from surefoot.engine.ranks import GAP, rank_columns
 
-MOST_ROWS = 5000
+MOST_ROWS, MOST_COLUMNS, MOST_CANDIDATES = 5000, 80, 100
 FLOOR = 0.02  # of the average share: no column is ignored altogether
+
+
+def _mid_ranks(places: Ints) -> Floats:
+    """Centred ranks, with ties at their average, from each value's place among the distinct."""
+    counts = np.bincount(places)
+    return np.asarray((np.cumsum(counts) - (counts + len(places)) / 2)[places])
+
+
+def most_relevant(shares: Floats) -> Ints:
+    """The columns of a wide table that are worth growing trees on, in the table's order."""
+    return np.sort(np.argsort(-shares, kind="stable")[:MOST_COLUMNS])
 
 
 def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -> Floats:
@@ -21,7 +32,7 @@ def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -
     kept = np.argsort(y, kind="stable")[np.linspace(0, n - 1, min(n, MOST_ROWS)).astype(np.int64)]
     ranks, response = rank_columns(rows[kept], n_categories), rankdata(y[kept])
     gains = grow_forest(
-        ranks, response, None, n_trees=30, max_features=max(1, (p + 1) // 2),
+        ranks, response, None, n_trees=30, max_features=min((p + 1) // 2, MOST_CANDIDATES),
         min_leaf=max(3, len(kept) // 50), max_depth=12, bootstrap=True, n_buckets=64, seed=0,
         n_jobs=n_jobs,
     ).gains  # fmt: skip
@@ -29,9 +40,11 @@ def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -
     squares = np.zeros(p)
     for j in np.flatnonzero(n_categories == 0):
         known = ranks.ranks[j] != GAP
-        if known.sum() > 2 and np.ptp(ranks.ranks[j][known]) and np.ptp(response[known]):
-            correlation = np.corrcoef(rankdata(ranks.ranks[j][known]), response[known])[0, 1]
-            squares[j] = max(correlation**2 - 4 / known.sum(), 0) * known.mean()
+        x, centred = _mid_ranks(ranks.ranks[j][known]), response[known]
+        if x.any() and np.ptp(centred):
+            centred = centred - centred.mean()
+            square = (x @ centred) ** 2 / (x @ x) / (centred @ centred)
+            squares[j] = max(square - 4 / len(x), 0) * len(x) / len(kept)  # less what chance gives
     if squares.any():
         numeric = n_categories == 0
         shares[numeric] = (shares + squares / squares.sum() * shares[numeric].sum())[numeric] / 2

@@ -14,6 +14,7 @@ from surefoot.engine.ensembles import Recipe, grow_ensemble
 from surefoot.engine.ranks import rank_columns
 from surefoot.engine.threads import map_threads
 from surefoot.engine.trees import Trees
+from surefoot.relevance import most_relevant
 
 PARTS = (
     "lines",
@@ -51,6 +52,7 @@ class Blend:
     """
 
     trend: Trend
+    tree_columns: Ints
     trees: list[Trees | None]
     low: Floats
     high: Floats
@@ -62,6 +64,7 @@ class Blend:
         fitted: Floats,
         rows: Floats,
         n_categories: Ints,
+        relevance: Floats,
         z: Floats,
         weights: Floats | None,
         *,
@@ -70,24 +73,28 @@ class Blend:
         n_jobs: int | None = None,
     ) -> "Blend":
         """Add trees to a trend, given its `fitted` values; with `weights`, only those in use."""
-        ranks, recipes = rank_columns(rows, n_categories), _recipes(rows, final)
+        columns = most_relevant(relevance)
+        seen = rows.take(columns, axis=1)
+        ranks, recipes = rank_columns(seen, n_categories[columns]), _recipes(seen, final)
 
         def grow(i: int) -> Trees | None:
             if weights is not None and weights[3 + i] == 0:
                 return None
             # Rounded, as the last digits of a matrix product depend on the machine's threads.
             left = z if BASES[i] is None else (z - fitted[:, BASES[i]]).round(6)
-            return grow_ensemble(rows, ranks, left, recipes[i], 3 * seed + i)
+            return grow_ensemble(seen, ranks, left, recipes[i], 3 * seed + i)
 
-        return cls(trend, map_threads(grow, range(3), n_jobs), *ranges(rows, n_categories))
+        trees = map_threads(grow, range(3), n_jobs)
+        return cls(trend, columns, trees, *ranges(rows, n_categories))
 
     def parts(self, rows: Floats) -> Floats:
         """Each part's prediction, and last the change in the trend beyond the range, `(n, 7)`."""
         edge, parts = np.clip(rows, self.low, self.high), np.zeros((len(rows), len(PARTS) + 1))
         parts[:, :3] = self.trend(edge)
+        seen = edge.take(self.tree_columns, axis=1)
         for i, (base, trees) in enumerate(zip(BASES, self.trees, strict=True)):
             if trees is not None:
-                parts[:, 3 + i] = trees.total(edge) + (0 if base is None else parts[:, base])
+                parts[:, 3 + i] = trees.total(seen) + (0 if base is None else parts[:, base])
         beyond = np.nan_to_num(rows - edge)
         reach = np.abs(beyond).max(axis=1)
         if (out := reach > 0).any():

@@ -175,7 +175,11 @@ class SurefootRegressor(IntervalRegressor):
         """The training columns of `X`, in its own kind of frame if it has no others."""
         table = self.columns_.select(X)
         return (
-            X if hasattr(X, "columns") and [*map(str, X.columns)] == self.columns_.names else table
+            X
+            if hasattr(X, "shape")
+            and hasattr(X, "columns")
+            and [*map(str, X.columns)] == self.columns_.names
+            else table
         )
 
     def tested(self, X: Table) -> Table:

@@ -21,7 +21,9 @@ from surefoot.errors import InputError
 from surefoot.estimator import TableEstimator
 from surefoot.relevance import relevance
 
-RETUNED_BELOW = 400  # rows; in a smaller table, tuning on the held rows would flatter the errors
+# With fewer rows than this, or than so many for each column, tuning on the held rows would flatter
+# the errors, so each fold is tuned anew.
+RETUNED_BELOW, ROWS_PER_COLUMN = 400, 10
 MOST_TREND_ROWS = 20_000
 
 
@@ -44,19 +46,19 @@ class BlendLearner:
         self, train: Ints, number: int, final: bool = False, n_jobs: int | None = None
     ) -> Blend:
         rows, z = self.rows[train], self.z[train]
-        if len(self.rows) >= RETUNED_BELOW and np.isin(train, self.studied).all():
+        small = len(self.rows) < max(RETUNED_BELOW, ROWS_PER_COLUMN * rows.shape[1])
+        shares = relevance(rows, self.n_categories, z, None) if small else self.shares
+        if not small and np.isin(train, self.studied).all():
             places = np.searchsorted(self.studied, train)
             trend = self.design.fit(self.ridges, self.z[self.studied], places)
             fitted = (self.design.features @ trend.coefficients)[places]
         else:
-            small = len(self.rows) < RETUNED_BELOW
-            shares = relevance(rows, self.n_categories, z, None) if small else self.shares
             some = np.sort(np.random.default_rng(0).permutation(len(train))[:MOST_TREND_ROWS])
             design = Design(rows[some], self.n_categories, shares)
             trend = design.fit(design.tune(z[some]), z[some], np.arange(len(some)))
             fitted = trend(rows)
         return Blend.grow(
-            trend, fitted, rows, self.n_categories, z, self.weights, final=final,
+            trend, fitted, rows, self.n_categories, shares, z, self.weights, final=final,
             seed=64 * self.seed + number, n_jobs=n_jobs,
         )  # fmt: skip
 

@@ -40,7 +40,7 @@ class Noise:
         seen, n = cls._inputs(rows, centres), len(rows)
         ranks = rank_columns(seen, np.append(n_categories, 0))
         leaf = max(3, int(np.sqrt(n) / 4))
-        recipe = Recipe(n_trees, 0, n * 7 // 10 + 1, (seen.shape[1] + 1) // 2, leaf, 64, 0)
+        recipe = Recipe(n_trees, 0, n * 7 // 10 + 1, min((seen.shape[1] + 1) // 2, 20), leaf, 64, 0)
         return cls(grow_ensemble(seen, ranks, sizes.round(6), recipe, seed))
 
     @staticmethod

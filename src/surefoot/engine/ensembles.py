@@ -44,13 +44,13 @@ def grow_ensemble(rows: Floats, ranks: Ranks, y: Floats, recipe: Recipe, seed: i
     trees: list[OneTree] = []
     for _ in range(recipe.n_trees):
         _draw_rows(n, state, sample)
-        kind, column, value, child, subsets, ends = grow_tree(
+        kind, column, value, child, subsets, bounds = grow_tree(
             ranks.ranks, ranks.lowest, ranks.highest, ranks.starts, ranks.n_levels, sample, excess,
             ones, recipe.max_features, recipe.min_leaf, recipe.max_depth, recipe.n_buckets, state,
             gains, leaf_rows,
         )  # fmt: skip
         factor = -(recipe.rate or 1 / recipe.n_trees)
-        set_leaf_means(kind, child, ends, leaf_rows, excess, no_weights, factor, value)
+        set_leaf_means(kind, child, bounds, leaf_rows, excess, no_weights, factor, value)
         trees.append((kind.copy(), column.copy(), value.copy(), child.copy(), subsets.copy()))
         if recipe.rate:
             drop_rows(*trees[-1], starts, starts, ranks.n_levels, rows, no_leaves, excess)

@@ -28,12 +28,16 @@ class Forest:
     drawn: NDArray[np.uint8]  # (n_trees, n / 8): one bit for each row that a tree was grown on
     gains: Floats  # the drop in squared error from each column's splits
 
+    @property
+    def mean_leaf_size(self) -> float:
+        return self.leaf_rows.size / (len(self.row_bounds) - len(self.trees))
+
 
 @compiled
 def set_leaf_means(
     kind: Ints,
     child: Ints,
-    ends: Ints,
+    bounds: Ints,
     rows: Ints,
     y: Floats,
     weight: Floats,
@@ -41,12 +45,12 @@ def set_leaf_means(
     value: Floats,
 ) -> None:
     """Set each leaf's value to `factor` times the mean of all its rows, drawn or not."""
-    sums, leaf = np.zeros((len(ends), 2)), np.uint64(0)
+    sums, leaf = np.zeros((len(bounds), 2)), np.uint64(0)
     for k in range(len(rows)):
         w = weight[rows[k]] if len(weight) else 1.0
         sums[leaf, 0] += w * y[rows[k]]
         sums[leaf, 1] += w
-        leaf += np.uint64(k + 1 == ends[leaf])
+        leaf += np.uint64(k + 1 == bounds[leaf + np.uint64(1)])
     for node in range(len(kind)):
         if kind[node] == LEAF:
             value[node] = factor * sums[child[node], 0] / sums[child[node], 1]
@@ -80,13 +84,13 @@ def grow_forest(
         drawn[t] = np.packbits(counts, bitorder="little")
         weight = counts.astype(np.float64) if sample_weight is None else counts * sample_weight
         rows = np.empty(n, np.uint32)
-        kind, column, value, child, subsets, ends = grow_tree(
+        kind, column, value, child, subsets, bounds = grow_tree(
             ranks.ranks, ranks.lowest, ranks.highest, ranks.starts, ranks.n_levels, every_row, y,
             weight, max_features, min_leaf, max_depth, n_buckets, state, gains[t], rows,
         )  # fmt: skip
-        set_leaf_means(kind, child, ends, rows, y, given, 1.0, value)
+        set_leaf_means(kind, child, bounds, rows, y, given, 1.0, value)
         leaf_rows[t] = rows
-        return (kind, column, value, child, subsets.copy()), np.append(np.uint32(0), ends)
+        return (kind, column, value, child, subsets.copy()), bounds
 
     trees, bounds = zip(*map_threads(grow, range(n_trees), n_jobs), strict=True)
     joined, starts = Trees.join(trees, ranks.n_levels), np.cumsum([0, *map(len, bounds)])

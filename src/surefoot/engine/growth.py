@@ -109,7 +109,7 @@ def grow_tree(
     gains: Floats,
     leaf_rows: Ints,
 ) -> tuple[Ints, Ints, Floats, Ints, Ints, Ints]:
-    """Grow a tree; give the arrays of `Trees`, without leaf values, and where each leaf ends.
+    """Grow a tree; give the arrays of `Trees`, without leaf values, and the bounds of its leaves.
 
     It is grown on the rows in `sample`. Each split's gain is added to `gains`, by column, and the
     rows are listed leaf by leaf in `leaf_rows`. With `n_buckets` 0 the tree is extremely
@@ -124,7 +124,7 @@ def grow_tree(
     most_nodes = 2 * min(n_rows // min_leaf, 1 << min(max_depth, 40)) + 1
     kind, column = np.zeros(most_nodes, np.uint8), np.zeros(most_nodes, np.uint16)
     value, child = np.zeros(most_nodes), np.zeros(most_nodes, np.uint32)
-    leaf_ends, most_levels = np.empty(most_nodes // 2 + 1, np.uint32), 0
+    bounds, most_levels = np.zeros(most_nodes // 2 + 2, np.uint32), 0
     columns = np.empty(n_columns, np.int64)
     for j in range(n_columns):
         columns[j], most_levels = j, max(most_levels, n_levels[j])
@@ -182,7 +182,7 @@ def grow_tree(
                 tried, chosen, drawn_at = chosen, tried, point
 
         if best_column < 0:
-            child[node], leaf_ends[n_leaves], n_leaves = n_leaves, start + size, n_leaves + 1
+            child[node], bounds[n_leaves + 1], n_leaves = n_leaves, start + size, n_leaves + 1
             for k in range(size):
                 leaf_rows[U(start + k)] = node_rows[k]
             continue
@@ -226,5 +226,5 @@ def grow_tree(
         n_nodes += 2
     return (
         kind[:n_nodes], column[:n_nodes], value[:n_nodes], child[:n_nodes], subsets[:n_bytes],
-        leaf_ends[:n_leaves],
+        bounds[: n_leaves + 1],
     )  # fmt: skip

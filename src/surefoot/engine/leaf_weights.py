@@ -10,6 +10,7 @@ from surefoot.engine.forest import Forest
 from surefoot.engine.weighted import Weights
 
 MOST_ENTRIES = 1 << 18  # weights held at once
+LONG_LEAF = 64
 U = np.uint64
 
 
@@ -65,7 +66,7 @@ def _pool(
                 for k in range(at, stop):
                     total += sample_weight[leaf_rows[t, k]] * (leaf_rows[t, k] != own)
             share = 1 / (total * n_used)
-            long_leaf = merge_ties and stop - at > 64
+            long_leaf = merge_ties and stop - at > LONG_LEAF
             while at < stop:
                 row, step = U(leaf_rows[t, at]), U(1)
                 if long_leaf and last_tie[row] > row:

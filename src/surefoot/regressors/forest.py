@@ -93,7 +93,9 @@ class ForestRegressor(LeafSmoother):
             self.forest_ = grow(
                 n_trees=n_trees, min_leaf=size, bootstrap=self.bootstrap, n_buckets=N_BUCKETS
             )
-            if size == sizes[-1] or not self.bootstrap or self._covers_out_of_bag():
+            # Where the predictors allow no small leaves, their least size changes nothing.
+            settled = size == sizes[-1] or self.forest_.mean_leaf_size > 4 * sizes[-1]
+            if settled or not self.bootstrap or self._covers_out_of_bag():
                 break
         return self
 

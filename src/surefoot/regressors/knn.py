@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.response import as_response
 from surefoot.engine.sample_quantiles import METHODS, sample_quantiles
+from surefoot.engine.threads import map_blocks
 from surefoot.engine.weighted import Weights
 from surefoot.errors import InputError
 from surefoot.estimator import is_auto, one_of, whole_number
@@ -188,11 +189,15 @@ class KNNRegressor(Smoother):
         if self.band_sizes_ is None:
             ordered = self.y_[np.sort(self._nearest(rows, self.n_neighbors_), axis=1)]
             return sample_quantiles(ordered, levels, self.quantile_method)
-        k = knn_choice.neighbours_needed(self.band_sizes_, levels)
-        responses = self.y_[self._nearest(rows, k)]
-        return knn_choice.banded_quantiles(
-            responses, self.band_sizes_, levels, self.quantile_method
-        )
+        sizes, method = self.band_sizes_, self.quantile_method
+        k = knn_choice.neighbours_needed(sizes, levels)
+
+        def work(block: slice) -> Floats:
+            responses = self.y_[self._nearest(rows[block], k)]
+            return knn_choice.banded_quantiles(responses, sizes, levels, method)
+
+        # An extreme level needs many more neighbours than the mean does.
+        return np.concatenate(map_blocks(work, len(rows), max(1, 2**20 // k), None))
 
     def _check_coverage(self, coverage: float) -> None:
         if self.quantile_method != "weibull" and not self.degree:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.response import as_response, as_sample_weight
 from surefoot.engine.forest import Forest, grow_forest
-from surefoot.engine.leaf_weights import leaf_weights
+from surefoot.engine.leaf_weights import LONG_LEAF, leaf_weights
 from surefoot.engine.ranks import rank_columns
 from surefoot.engine.weighted import Weights
 from surefoot.errors import InputError
@@ -93,13 +93,24 @@ class LeafSmoother(Smoother):
         # A large tree is fetched from memory once for each block, so blocks grow with it.
         return int(np.clip(len(self.y_) // 16, 256, 16384))
 
-    def _weights(self, rows: Floats, last_tie: Ints | None = None) -> Iterable[Weights]:
-        leaves = self.forest_.trees.leaves(rows)
-        return leaf_weights(self.forest_, leaves, self.sample_weight_, last_tie=last_tie)
+    def _weights(self, rows: Floats) -> Iterable[Weights]:
+        return leaf_weights(self.forest_, self.forest_.trees.leaves(rows), self.sample_weight_)
 
     def _means(self, rows: Floats) -> Floats:
         return self.forest_.trees.total(rows) / len(self.forest_.trees)
 
     def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        pieces = self._weights(rows, self.last_tie_)
-        return stack(pieces, lambda piece: piece.quantiles(self.y_, levels), len(levels))
+        return self._by_value(rows, lambda piece: piece.quantiles(self.y_, levels), len(levels))
+
+    def _cdf(self, rows: Floats, values: Floats) -> Floats:
+        return self._by_value(rows, lambda piece: piece.cdf(self.y_, values), len(values))
+
+    def _by_value(self, rows: Floats, answer: Callable[[Weights], Floats], width: int) -> Floats:
+        """An answer that depends on the weighted responses, and not on which rows have them."""
+        leaves, places = self.forest_.trees.leaves(rows), np.arange(len(rows))
+        if self.forest_.mean_leaf_size > LONG_LEAF:  # as with categories alone: rows then repeat
+            leaves, places = np.unique(leaves, axis=1, return_inverse=True)
+        pieces = leaf_weights(
+            self.forest_, np.ascontiguousarray(leaves), self.sample_weight_, last_tie=self.last_tie_
+        )
+        return stack(pieces, answer, width)[places.ravel()]
