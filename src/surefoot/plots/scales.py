@@ -63,12 +63,15 @@ class Scale:
         return cls(columns.names[j], kind, levels)
 
     def grid(self, values: Floats, n: int, margin: float) -> Floats:
-        """Every level, or `n` points over the values and a share `margin` beyond each end."""
+        """Every level, or up to `n` points over the values and a share `margin` past each end."""
         if self.levels:
             return np.arange(len(self.levels), dtype=np.float64)
         low, high = np.nanmin(values), np.nanmax(values)
         extra = margin * (high - low or 1)
-        return np.linspace(low - extra, high + extra, n)
+        if np.any(values % 1 > 0):
+            return np.linspace(low - extra, high + extra, n)
+        # Between two whole days or counts there are no rows, and a test would call that a gap.
+        return np.unique(np.linspace(np.floor(low - extra), np.ceil(high + extra), n).round())
 
     def spread(self, values: Floats, seed: int = 0) -> Floats:
         """Where rows are drawn: jittered within a level, and nowhere if it is not on the axis."""
