@@ -107,3 +107,16 @@ def test_default_intervals_cover_where_noise_dominates():
 def test_out_of_bag_needs_a_bootstrap(mixed):
     with pytest.raises(InputError, match="bootstrap=True"):
         ForestRegressor(2, bootstrap=False).fit(*mixed).oob_predict()
+
+
+@pytest.mark.parametrize("n", [701, 30_011])
+def test_a_jump_is_cut_exactly_in_a_large_node(n):
+    x = np.linspace(0, 1, n)[:, None]
+    y = 10.0 * (x[:, 0] > 0.4321)
+    assert_array_equal(ForestRegressor(3, bootstrap=False).fit(x, y).predict(x), y)
+
+
+def test_an_undrawn_row_at_the_edge_of_a_gap_stays_on_its_own_side():
+    x = np.append(np.linspace(0, 1, 300), np.linspace(3, 4, 300))[:, None]
+    forest = ForestRegressor(50, min_samples_leaf=5).fit(x, 10.0 * (x[:, 0] > 2))
+    assert_array_equal(forest.predict([[1], [1.9], [2.1], [3]]), [0, 0, 10, 10])

@@ -6,8 +6,9 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled
+from surefoot.engine.draws import draw
 from surefoot.engine.forest import set_leaf_means
-from surefoot.engine.growth import draw, grow_tree
+from surefoot.engine.growth import grow_tree
 from surefoot.engine.ranks import Ranks
 from surefoot.engine.trees import OneTree, Trees, drop_rows
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled
-from surefoot.engine.growth import LEAF, bootstrap_counts, grow_tree
+from surefoot.engine.draws import bootstrap_counts
+from surefoot.engine.growth import LEAF, grow_tree
 from surefoot.engine.ranks import Ranks
 from surefoot.engine.threads import map_threads
 from surefoot.engine.trees import OneTree, Trees

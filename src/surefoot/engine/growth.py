@@ -4,31 +4,15 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled, vectorised
+from surefoot.engine.draws import draw
 from surefoot.engine.ranks import GAP, MOST_LEVELS
-from surefoot.engine.splits import BETTER, best_cut, best_subset, gain_of_cut
+from surefoot.engine.splits import BETTER, best_cut, best_subset, bucket_shift, gain_of_cut
+from surefoot.engine.thresholds import draw_cut, place_cut
 
 LEAF, GAPS_LEFT, GAPS_RIGHT, SUBSET = 0, 1, 2, 3  # the kinds of node
-# A new value exactly midway between two training values must not change sides with its unit.
-MIDWAY = 0.5 + 2.0**-20
+STRONG = 0.3  # of a node's squared error
+FEW_ROWS = 48  # seldom two to a bucket
 U = np.uint64
-
-
-@compiled
-def draw(state: Ints, below: int) -> int:
-    """A uniform integer below `below`, by SplitMix64 (Steele, Lea & Flood 2014)."""
-    state[0] += U(0x9E3779B97F4A7C15)
-    z = U(state[0])
-    z = (z ^ (z >> U(30))) * U(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> U(27))) * U(0x94D049BB133111EB)
-    return int(np.int64((((z ^ (z >> U(31))) >> U(32)) * U(below)) >> U(32)))
-
-
-@compiled
-def bootstrap_counts(n_rows: int, state: Ints) -> Ints:
-    counts = np.zeros(n_rows, np.uint8)
-    for _ in range(n_rows):
-        counts[U(draw(state, n_rows))] += 1
-    return counts
 
 
 @vectorised
@@ -59,36 +43,6 @@ def _gather(ranks: Ints, j: int, rows: Ints, gathered: Ints) -> tuple[int, int, 
         low, top = min(low, rank), max(top, rank)
         above = max(above, np.uint16(rank + np.uint16(1)))  # a gap wraps round to zero
     return int(np.int64(low)), int(np.int64(above)) - 1, top == GAP
-
-
-@vectorised
-def _sides(
-    ranks: Ints, weight: Floats, cut: int, gaps_left: bool, right: Ints
-) -> tuple[int, int, float]:
-    """Fill `right`; give the ranks next to the cut on each side, and the weight on the right."""
-    below, above, right_weight = 0, GAP, 0.0
-    for k in range(len(weight)):
-        rank = int(np.int64(ranks[k]))
-        below = max(below, rank if rank <= cut else 0)
-        above = min(above, rank if rank > cut else GAP)
-        right[k] = (rank > cut) & ((rank != GAP) | (not gaps_left))
-    for k in range(len(weight)):
-        right_weight += weight[k] * right[k]
-    return below, above, right_weight
-
-
-@compiled
-def _draw_cut(
-    lowest: Floats, highest: Floats, start: int, low: int, high: int, state: Ints
-) -> tuple[int, float]:
-    """A uniform point between two ranks' values, and the highest rank at or below it."""
-    share = (draw(state, 1 << 30) + 0.5) / (1 << 30)
-    point = highest[start + low] * (1 - share) + lowest[start + high] * share
-    while high - low > 1:
-        middle = (low + high) >> 1
-        is_below = highest[U(start + middle)] <= point
-        low, high = (middle if is_below else low), (high if is_below else middle)
-    return low, point
 
 
 @compiled
@@ -132,6 +86,7 @@ def grow_tree(
 
     pull, right = np.empty(n_rows), np.empty(n_rows, np.uint8)
     tried, chosen = np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16)
+    near = np.empty(n_rows, np.uint16)
     sums, filled = np.zeros(4 * n_buckets + 4), np.zeros(n_buckets // 64 + 1, np.uint64)
     level_sums = np.zeros((most_levels + 1, 4))
     present, goes_right = np.empty(MOST_LEVELS + 2, np.int64), np.empty(MOST_LEVELS + 1, np.uint8)
@@ -168,15 +123,25 @@ def grow_tree(
                     level_sums, present, goes_right,
                 )  # fmt: skip
             elif n_buckets == 0:
-                at, point = _draw_cut(lowest, highest, starts[j], low, high, state)
+                at, point = draw_cut(lowest, highest, starts[j], low, high, state)
                 gain = gain_of_cut(tried, pull, node_weights, size, at, total, min_leaf)
             else:
-                # Cuts among undrawn rows gain the same, and neither end should be favoured.
-                margin = BETTER if state[0] & U(2) else 1 / BETTER
                 gain, at, left = best_cut(
-                    tried, pull, node_weights, size, low, high, gaps, total, min_leaf, margin,
-                    sums, filled,
-                )  # fmt: skip
+                    tried, pull, node_weights, size, low, high, gaps, total, min_leaf, sums, filled
+                )
+                # A jump must be cut exactly: a few rows left on its wrong side are too few to be
+                # split off later. So a strong cut is sought again, close up.
+                width = 1 << bucket_shift(high - low, n_buckets)
+                while width > 1 and size > FEW_ROWS and gain > max(STRONG * squares, best):
+                    low, high = max(low, at - width), min(high, at + width + 1)
+                    width = 1 << bucket_shift(high - low, n_buckets)
+                    for k in range(size):
+                        near[k] = GAP if tried[k] == GAP else min(max(tried[k], low), high)
+                    closer = best_cut(
+                        near, pull, node_weights, size, low, high, gaps, total, min_leaf, sums,
+                        filled,
+                    )  # fmt: skip
+                    gain, at, left = closer if closer[0] > gain * BETTER else (gain, at, left)
             if gain > best * BETTER:
                 best, best_column, cut, gaps_left, has_gaps = gain, j, at, left, gaps
                 tried, chosen, drawn_at = chosen, tried, point
@@ -195,15 +160,12 @@ def grow_tree(
             for k in range(size):
                 right[k] = goes_right[chosen[k]]
         else:
-            below, above, right_weight = _sides(chosen, node_weights, cut, gaps_left, right)
-            if not has_gaps:
-                gaps_left = 2 * right_weight <= total
-            kind[node], value[node] = (GAPS_LEFT if gaps_left else GAPS_RIGHT), np.inf
-            if above != GAP:
-                last = highest[starts[best_column] + below]
-                first = lowest[starts[best_column] + above]
-                midway = last * (1 - MIDWAY) + first * MIDWAY if n_buckets else drawn_at
-                value[node] = midway if last <= midway < first else last
+            value[node], right_weight = place_cut(
+                chosen, node_weights, cut, gaps_left, drawn_at, min_leaf, lowest, highest,
+                starts[best_column], right,
+            )  # fmt: skip
+            gaps_left = gaps_left if has_gaps else 2 * right_weight <= total
+            kind[node] = GAPS_LEFT if gaps_left else GAPS_RIGHT
 
         n_left = size
         for k in range(size):

@@ -47,6 +47,7 @@ def _pool(
     n_trees, n_train = leaf_rows.shape
     marks = np.zeros(n_train // 64 + 1, np.uint64)
     words = np.zeros(n_train // 4096 + 1, np.uint64)
+    firsts = np.empty(n_trees, np.uint32)
     weighted, merge_ties = len(sample_weight) > 0, len(last_tie) > 0
     n_entries = U(0)
     for i in range(len(spans)):
@@ -54,6 +55,8 @@ def _pool(
         for t in range(n_trees):
             bound += spans[i, t, 1] - spans[i, t, 0]
             n_used += spans[i, t, 1] > spans[i, t, 0]
+            # Never read: these loads are independent, so they fetch all the leaves at once.
+            firsts[t] = leaf_rows[t, max(spans[i, t, 1], 1) - 1]
         if int(n_entries) + min(bound, n_train) > len(rows):
             return i
         for t in range(n_trees):

@@ -18,6 +18,15 @@ U = np.uint64
 
 
 @compiled
+def bucket_shift(span: int, n_buckets: int) -> int:
+    """A bucket holds `2 ** shift` ranks."""
+    shift = 0
+    while span >> shift >= n_buckets:
+        shift += 1
+    return shift
+
+
+@compiled
 def best_cut(
     ranks: Ints,
     pull: Floats,
@@ -28,7 +37,6 @@ def best_cut(
     has_gaps: bool,
     total: float,
     min_leaf: int,
-    margin: float,
     sums: Floats,
     filled: Ints,
 ) -> tuple[float, int, bool]:
@@ -36,13 +44,10 @@ def best_cut(
 
     Ranks from `low` to `high` are pooled into the buckets of `sums`, so that the resolution
     follows the node down the tree. `filled` has a bit for each bucket in use, which makes a
-    small node cheap. Both are zero on entry and on return. A cut wins if its gain is above
-    `margin` times the best so far, so `margin` says whether the first or last of equals wins.
+    small node cheap. Both are zero on entry and on return.
     """
     n_buckets = len(sums) // 4 - 1
-    shift = 0
-    while (high - low) >> shift >= n_buckets:
-        shift += 1
+    shift = bucket_shift(high - low, n_buckets)
     for k in range(size):
         bucket = U(n_buckets) if ranks[k] == GAP else U((ranks[k] - low) >> shift)
         filled[bucket >> U(6)] |= U(1) << (bucket & U(63))
@@ -71,7 +76,7 @@ def best_cut(
             gain = left_pull * left_pull / (left_weight * (total - left_weight))
             allowed = (left_rows >= fewest) & (left_rows <= most) & (left_weight < almost_all)
             gain = gain if allowed else 0.0
-            wins = gain > best * margin
+            wins = gain > best * BETTER
             best = gain if wins else best
             best_bucket = bucket if wins else best_bucket
             if has_gaps:
@@ -79,7 +84,7 @@ def best_cut(
                 both = left_weight + gap_weight
                 gain = (left_pull + gap_pull) ** 2 / (both * (total - both))
                 if (
-                    gain > best * margin
+                    gain > best * BETTER
                     and fewest <= left_rows + gap_rows <= most
                     and both < almost_all
                 ):
