@@ -57,3 +57,13 @@ def test_an_unseen_category_is_no_alarm_where_that_is_common():
     table = SparsityTest().fit(X[:300], X["x"][:300]).explain(X[300:].assign(zip="new"))
     assert table["reason"].str.contains("'new' was never seen in training .as for").all()
     assert table["flagged"].mean() < 0.3
+
+
+def test_a_value_between_whole_numbers_or_off_by_rounding_is_ordinary():
+    X = np.random.default_rng(2).integers(0, 20, (3000, 2))
+    test = SparsityTest().fit(X[X[:, 0] != 12])
+    assert (
+        test.p_values([[4.4, 9], [19 + 1e-12, 3]]).tolist()
+        == test.p_values([[4, 9], [19, 3]]).tolist()
+    )
+    assert test.explain([[12, 3], [19.5, 3]])["kind"].tolist() == ["gap", "beyond range"]

@@ -235,10 +235,7 @@ class SurefootRegressor(IntervalRegressor):
         test = self.sparsity_test_
         table = test.explain(self.tested(X))
         if self.time_ is not None and self.period_ is not None:
-            x, least = (
-                self.columns_.encode(X)[:, self.time_],
-                1 / (len(test.evidence_.left_out) + 1),
-            )
+            x, least = self.columns_.encode(X)[:, self.time_], test.evidence_.least_p_value
             table = flag_far_times(table, self.columns_, self.time_, x, self.period_, least)
         return table.assign(flagged=table["p_value"] < test.alpha).set_axis(
             row_labels(X, len(table))

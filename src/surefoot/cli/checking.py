@@ -62,7 +62,12 @@ def list_holes(job: Job, model: SparsityTest | SurefootRegressor) -> str:
         for number, description in enumerate(holes["description"], 1):
             print(printable(f"{number}. {description}."))
     else:
-        centres = [", ".join(f"{k} = {v}" for k, v in place.items()) for place in holes["centre"]]
+        centres = [
+            ", ".join(
+                f"{k} = {v:.6g}" if isinstance(v, float) else f"{k} = {v}" for k, v in place.items()
+            )
+            for place in holes["centre"]
+        ]
         results = [
             pa.array(centres, pa.string()),
             *(pa.array(holes[name], pa.float64()) for name in ("missing_rows", "p_value")),

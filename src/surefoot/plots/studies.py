@@ -68,6 +68,7 @@ def _curves(table: pd.DataFrame, measure: str, ax: Axes, study: Study) -> None:
     if by_depth:
         ax.axvline(0, color="black", linewidth=0.8)
         ax.set_xlabel("depth inside the hole")
+        ax.locator_params(axis="x", nbins=4)
     else:
         _label_points(ax, study)
     if measure == "power":

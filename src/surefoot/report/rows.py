@@ -84,7 +84,7 @@ def rows_page(
     assert sample is not None
     headline = "There are too few training rows to tell which new rows to trust."
     points = [*verdict]
-    if trained.can_flag:
+    if trained.test.can_flag:
         headline = answer.headline(digest)
         points[:0] = answer.flags(digest, trained.test.alpha, coverage)
     drawn = list(_support(trained, digest, sample))

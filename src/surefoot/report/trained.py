@@ -22,10 +22,6 @@ class Trained:
     def test(self) -> SparsityTest:
         return self.model if isinstance(self.model, SparsityTest) else self.model.sparsity_test_
 
-    @property
-    def can_flag(self) -> bool:
-        return 1 / (len(self.test.evidence_.left_out) + 1) < self.test.alpha
-
     def points(self) -> Iterator[Point]:
         """How well the model predicts, if there is one, and from which columns."""
         model, test, shares = self.model, self.test, self.test.relevance_

@@ -100,16 +100,18 @@ class SparsityTest(TableEstimator):
             n_jobs=self.n_jobs,
         )  # fmt: skip
         self.notes_ = self._notes(n_groups=int(owners.max()) + 1)
-        if self._cannot_flag():
+        if not self.can_flag:
             warnings.warn(self.notes_[0], UserWarning, stacklevel=2)
         return self
 
-    def _cannot_flag(self) -> bool:
-        return 1 / (len(self.evidence_.left_out) + 1) >= self.alpha
+    @property
+    def can_flag(self) -> bool:
+        """Whether there are enough training rows for any p-value to be below `alpha`."""
+        return self.evidence_.least_p_value < self.alpha
 
     def _notes(self, n_groups: int) -> list[str]:
         n, needed = len(self.evidence_.left_out), math.floor(1 / self.alpha + 1e-9)
-        if self._cannot_flag():
+        if not self.can_flag:
             return [
                 f"No row can be flagged: too few training rows. With {n:,} the smallest p-value is "
                 f"{1 / (n + 1):.3g}, and alpha = {self.alpha:g} needs at least {needed:,}."
@@ -160,7 +162,7 @@ class SparsityTest(TableEstimator):
         findings = [found for block in blocks for found in block]
         p = evidence.p_values(scores.max(axis=1))
         reasons = [sentence(found) for found in findings]
-        if self._cannot_flag():
+        if not self.can_flag:
             reasons = [
                 "; ".join(filter(None, [r, "too few training rows to test"])) for r in reasons
             ]

@@ -114,7 +114,12 @@ class Evidence:
 
     def by_view(self, rows: Floats, n_jobs: int | None) -> Floats:
         """New rows' scores in each of `views`, and last for anything unseen."""
+        rows = self.single.rounded(rows) if len(self.views) > 1 else rows
         return self._on_one_scale(self._statistics(rows, np.full(len(rows), NOBODY), n_jobs))
+
+    @property
+    def least_p_value(self) -> float:
+        return 1 / (len(self.left_out) + 1)
 
     def p_values(self, scores: Floats) -> Floats:
         return p_values(self.left_out, scores)

@@ -81,6 +81,7 @@ def _balls(view: Balls) -> Iterator[Hole]:
             return
         i = int(np.argmin(chances))
         ends = centres[i] + radii[i] * np.array([[-1], [0], [1]])
+        ends = np.clip(ends, *view.edges[0])
         low, centre, high = view.tamer.undo(ends / np.diag(view.projection) + view.centres)
         yield Hole(view.columns, low, centre, high, RING * shares[i] / (1 - shares[i]), chances[i])
         chances[np.linalg.norm(centres - centres[i], axis=1) < radii + radii[i]] = np.inf

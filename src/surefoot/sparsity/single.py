@@ -6,10 +6,11 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.empty_space import gaps_around
-from surefoot.sparsity.owners import SHARED, sole_owners
+from surefoot.sparsity.owners import NOBODY, SHARED, sole_owners
 from surefoot.sparsity.unseen import FEW_VALUES
 
 WINDOW = 20  # values on each side that set the usual step
+SELDOM = 0.05
 
 
 @dataclass
@@ -43,13 +44,26 @@ class Line:
         gaps_around(self.values, self.owners, self.run_ends, x, places, skip, WINDOW, out)
         return out.T
 
+    def rounded(self, rows: Floats) -> Floats:
+        """New values, moved to the nearest training value where they are as good as the same.
+
+        That is a rounding error, or a place between two values that are the usual step apart,
+        such as 2.5 among whole numbers. No left-out row is ever there, so it would always count.
+        """
+        x = rows[:, self.column]
+        below, above, span, n_steps = self.around(rows, np.full(len(x), NOBODY))
+        nearest = np.where(x - below <= (above - x) * (1 + 1e-6), below, above)
+        with np.errstate(invalid="ignore"):
+            usual = (above - below) * n_steps < 1.49 * span
+        same = np.abs(x - nearest) <= 1e-7 * np.ptp(self.values) / len(self.values)
+        return np.where(usual | same, nearest, x)
+
     def surprise(self, rows: Floats, skip: Ints) -> Floats:
         """Roughly minus the log of the chance of so much empty space; 0 for a value seen before.
 
         Where values are locally uniform, the steps between them are exponential. The gap that a
         new value falls in is the sum of two steps, and a step beyond the range happens once in
-        `n / 2` rows. A column that seldom has new values makes a wide gap more surprising, but a
-        value between two that are the usual step apart, such as 2.5 among whole numbers, is not.
+        `n / 2` rows. A column that seldom has new values makes a wide gap more surprising.
         """
         x = rows[:, self.column]
         below, above, span, n_steps = self.around(rows, skip)
@@ -93,6 +107,14 @@ class SingleColumns:
         )
         worth = (1 if relevance is None else relevance[columns]) * (1 - ties) ** FEW_VALUES
         return columns[np.argsort(-worth, kind="stable")]
+
+    def rounded(self, rows: Floats) -> Floats:
+        """The rows with `Line.rounded` in each column that seldom has a new value."""
+        rows = rows.copy()
+        for line in self.lines:
+            if line.new_value_rate < SELDOM:
+                rows[:, line.column] = line.rounded(rows)
+        return rows
 
     def by_column(self, rows: Floats, skip: Ints) -> Floats:
         """The surprise `(n, len(lines))` in each column."""
