@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+.PRECIOUS: .venv/installed-%
+.PHONY: demo test lint docs wheel
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo/demo.py
@@ -14,6 +15,12 @@ lint: .venv/installed-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build --strict --quiet
+
+wheel: .venv/installed
+	.ci/check-install
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,20 @@
+site_name: Surefoot
+theme:
+  name: readthedocs
+  highlightjs: false
+exclude_docs: "*.py"
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - index.md
+  - tutorial.md
+  - Using it: [command.md, files.md, report.md, model-files.md, api.md, plots.md, coming-from.md]
+  - Methods: [intervals.md, sparsity.md, forests.md, smoothers.md, linear.md, compare.md]
+  - Studies: [simulations.md, thesis.md]
+  - Benchmarks:
+      - benchmarks/index.md
+      - benchmarks/intervals.md
+      - benchmarks/sparsity.md
+      - benchmarks/speed.md
+      - benchmarks/methods.md
