@@ -76,3 +76,14 @@ def test_the_textbook_table():
     assert_allclose(estimates, r["wls_coefficients"], rtol=1e-8)
     slope = ConditionalVarianceRegressor().fit(x, y).coef_[0]
     assert abs(slope - r["wls_coefficients"][1]) < r["wls_std_errors"][1]
+
+
+@pytest.mark.parametrize("variance", ["kernel", "linear"])
+def test_a_wrong_formula_predicts_about_as_well_as_least_squares(variance):
+    rng = np.random.default_rng(0)
+    x = rng.exponential(size=(1000, 1))
+    y = np.log(x[:, 0] + 0.05) + rng.normal(0, 0.1, 1000)
+    model = ConditionalVarianceRegressor(variance=variance).fit(x[:500], y[:500])
+    plain = LinearRegressor().fit(x[:500], y[:500])
+    assert model.score(x[:500], y[:500]) > plain.score(x[:500], y[:500]) - 0.1
+    assert 0.74 < interval_coverage(y[500:], model.predict_interval(x[500:], 0.8)) < 0.86

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import optimize, stats
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Table
@@ -23,6 +24,55 @@ from surefoot.regressors.variance_models import GivenVariance, KernelVariance, L
 
 MOST_ROUNDS = 20
 SETTLED = 0.01  # a move of the coefficients, in standard errors
+BY_CHANCE = 0.99  # how often a right formula is left its full weights
+
+
+def _squares(fit: LeastSquares) -> Floats:
+    """Squared residuals, each scaled to have its row's variance as its mean."""
+    free = fit.leverage < 1 - 1e-8
+    squares = fit.residuals**2 / np.where(free, 1 - fit.leverage, 1)
+    squares[~free] = squares[free].mean()  # a row that must fit exactly says nothing of noise
+    return squares
+
+
+def _chance_loss(design: Floats, plain: LeastSquares) -> float:
+    """How much squared error weights may add to that of `plain` least squares.
+
+    Under a right formula both fits aim at one mean, and differ by less than the sampling error of
+    `plain` (Hausman 1978). Its square is a weighted chi-square, taken as in Satterthwaite (1946).
+    """
+    axes = design @ plain.basis
+    covariance = (axes.T * (_squares(plain) / plain.residual_sd**2)) @ axes
+    total = np.trace(covariance)
+    if total < 1e-12:
+        return 0.0
+    freedom = total**2 / np.sum(covariance**2)
+    return float(plain.residual_sd**2 * total * stats.chi2.ppf(BY_CHANCE, freedom) / freedom)
+
+
+def _tempered_fit(
+    design: Floats, y: Floats, variances: Floats, plain: LeastSquares, allowed: float
+) -> tuple[LeastSquares, Floats]:
+    """The weighted fit and its weights, evened out until it loses no more than `allowed`.
+
+    Otherwise the misfit of a wrong formula is taken for noise, those rows lose weight, and their
+    misfit grows with each round.
+    """
+
+    def weights(evenness: float) -> Floats:
+        return 1 / ((1 - evenness) * variances + evenness * variances.mean())
+
+    def excess(fit: LeastSquares) -> float:
+        return float(np.sum((fit.residuals - plain.residuals) ** 2)) - allowed
+
+    fit = LeastSquares.fit(design, y, weights(0))
+    if excess(fit) <= 0:
+        return fit, weights(0)
+    evenness = optimize.brentq(
+        lambda e: excess(LeastSquares.fit(design, y, weights(e))) if e < 1 else -allowed,
+        0, 1, xtol=1e-6,
+    )  # fmt: skip
+    return LeastSquares.fit(design, y, weights(evenness)), weights(evenness)
 
 
 class ConditionalVarianceRegressor(LeastSquaresRegressor):
@@ -30,7 +80,8 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
 
     Fit least squares, regress the squared residuals on the predictors, refit with weights of one
     over that variance, and repeat until the coefficients settle. Intervals are `sigma(x)` times
-    quantiles of the standardised residuals, so `e` need not be normal.
+    quantiles of the standardised residuals, so `e` need not be normal. If the weights would
+    cost more squared error than chance explains, the formula is wrong, and they are evened out.
 
     Parameters
     ----------
@@ -69,24 +120,25 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
         if not hasattr(self.variance, "fit"):
             one_of(self.variance, "variance, unless it is a regressor,", ["kernel", "linear"])
         rows = self._learn_columns(X)
-        response, weights = as_response(y, len(rows)), np.ones(len(rows))
+        response = as_response(y, len(rows))
+        weights: Floats = np.ones(len(rows))
         order = shuffled(Mixed.learn(rows, self.columns_.n_categories), rows, response)
         rows, response = rows[order], response[order]
         self.design_ = Design.learn(self.formula, self.columns_, rows, weights)
         design = self._matrix(rows)
-        fit = LeastSquares.fit(design, response, weights)
+        fit = plain = LeastSquares.fit(design, response, weights)
         path, moves = [fit.coefficients], [np.nan]
         self.variance_: KernelVariance | LinearVariance | GivenVariance | None = None
         self.floor_, self.standardised_, self.converged_ = 1e-300, np.zeros(len(rows)), True
         noisy = fit.residual_sd > 1e-14 * np.abs(response).max() + 1e-140
+        allowed = _chance_loss(design, plain) if noisy else 0.0
         while noisy and len(path) <= MOST_ROUNDS:
-            weights = 1 / self._variances(rows, fit)
-            fit = LeastSquares.fit(design, response, weights)
+            variances = self._variances(rows, _squares(fit))
+            fit, weights = _tempered_fit(design, response, variances, plain, allowed)
             moves.append(float(np.sqrt(weights @ (design @ (fit.coefficients - path[-1])) ** 2)))
             path.append(fit.coefficients)
-            # A residual's variance is (1 - leverage) / weight.
             free = fit.leverage < 1 - 1e-8
-            sizes = np.sqrt((1 - fit.leverage[free]) / weights[free])
+            sizes = np.sqrt((1 - fit.leverage[free]) * variances[free])
             self.standardised_ = np.sort(fit.residuals[free] / sizes)
             self.converged_ = moves[-1] < SETTLED
             if self.converged_:
@@ -95,11 +147,8 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
         self.path_, self.moves_, self.n_iter_ = np.array(path), np.array(moves), len(path) - 1
         return self
 
-    def _variances(self, rows: Floats, fit: LeastSquares) -> Floats:
+    def _variances(self, rows: Floats, squares: Floats) -> Floats:
         """Refit the variance model, and give the training rows' variances."""
-        free = fit.leverage < 1 - 1e-8
-        squares = fit.residuals**2 / np.where(free, 1 - fit.leverage, 1)
-        squares[~free] = squares[free].mean()  # a row that must fit exactly says nothing of noise
         if self.variance_ is None:
             if self.variance == "kernel":
                 self.variance_ = KernelVariance.learn(self.columns_, rows, squares, self.n_jobs)
