@@ -122,3 +122,21 @@ def test_intervals_cover_and_follow_the_noise(model):
     assert 0.77 < np.mean([interval_coverage(y, each) for each in ends]) < 0.84
     widths = np.diff(ends).mean(axis=0)
     assert widths[new[:, 1] > 0.8].mean() > 2 * widths[new[:, 1] < 0.2].mean()
+
+
+def test_intervals_cover_with_few_rows_for_each_column():
+    coverages = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(350, 8))
+        y = X[:, 0] + np.sin(2 * X[:, 1]) + rng.normal(size=350)
+        model = KernelRegressor().fit(X[:50], y[:50])
+        coverages.append(interval_coverage(y[50:], model.predict_interval(X[50:], 0.8)))
+    assert 0.75 < np.mean(coverages) < 0.88  # the standard error is 0.025
+
+
+def test_weights_give_the_mean_in_nearly_singular_windows():
+    rng = np.random.default_rng(0)
+    X, new, y = rng.normal(size=(9, 3)), rng.normal(0, 4, (500, 3)), rng.normal(100, 1, 9)
+    model = KernelRegressor(degree=1).fit(X, y)
+    assert_allclose(model.weights(new) @ y, model.predict(new), atol=1e-6)

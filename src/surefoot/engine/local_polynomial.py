@@ -81,8 +81,10 @@ def fit_polynomial(
         term, size = terms[a], first[a]
         for i in range(k if size != 0 else 0):
             tilt[i] += size * term[i]
-    squares = 0.0
+    # Rounding in a nearly singular window can leave weights that do not sum to 1.
+    squares, excess = 0.0, dot(w, tilt, k) - 1
     for i in range(k):
+        tilt[i] -= excess
         squares += (w[i] * (tilt[i] - 1)) ** 2
     return 1.0 if squares <= limit**2 else limit / np.sqrt(squares)
 

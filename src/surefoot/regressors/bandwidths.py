@@ -56,7 +56,7 @@ def choose_widths(
     n, p = rows.shape
     rows, y = rows[:size], y[:size] - y[0]
     used = np.union1d(mixed.sources, mixed.categorical)
-    if len(y) < 3 or not y.any() or not len(used):
+    if len(y) < 3 or y.std() == 0 or not len(used):
         return Choice(np.ones(p), 0.0, len(y))
     # Rounded, so that the search takes the very same path in any unit.
     numbers, codes = snap(mixed.numbers(rows, np.ones(p))), mixed.codes(rows)

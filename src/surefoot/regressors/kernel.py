@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surefoot.arrays import Floats, Table
+from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.mixed import Mixed
 from surefoot.columns.response import as_response
 from surefoot.columns.space import Space
@@ -29,6 +29,8 @@ MOST_CELLS = 4096  # under a chosen bandwidth, more rows than this are merged in
 EXACT_ROWS = 10_000  # and under a given one, more rows than this
 LEFT_OUT_ROWS, LEFT_OUT_MATRIX_ROWS = 10_000, 2000
 MOST_AUTO_SLOPES = 40
+# With fewer rows than this for each column, the search fits the very errors that it minimises.
+ROWS_PER_WIDTH, N_FOLDS = 10, 5
 
 
 class KernelRegressor(Smoother):
@@ -97,9 +99,9 @@ class KernelRegressor(Smoother):
         widths = given_widths(
             self.kernel, self.kernel_params or {}, self.bandwidth, self.scale, self.columns_, mixed
         )
-        searched, optimism = widths is None, 1.0
+        searched = widths is None
         if widths is None:
-            widths, optimism = self._search(mixed, rows[random], response[random])
+            widths, self.degree_ = self._search(mixed, rows[random], response[random])
         self.bandwidth_ = as_bandwidths(widths, mixed)
         by_response = np.argsort(response[random], kind="stable")
         self.n_train_, self.order_ = n, random[by_response]
@@ -120,32 +122,50 @@ class KernelRegressor(Smoother):
             is_distribution, most = self.kernel == "anova", LEFT_OUT_MATRIX_ROWS
         self.residuals_: LocalResiduals | None = None
         if n > 1 and (self.degree_ or not is_distribution):
-            self._leave_out(rows, np.argsort(by_response)[:most], widths, optimism)
+            own = np.argsort(by_response)[:most]
+            means = self.smoother_.means(self.y_, rows[own], own, self.n_jobs)
+            residuals: Floats = self.y_[own] - means
+            if not np.isfinite(residuals).any():
+                raise InputError("The kernel's weights sum to zero at every training row.")
+            self.loo_error_ = float(np.mean(residuals[np.isfinite(residuals)] ** 2))
+            if searched and N_FOLDS <= n < ROWS_PER_WIDTH * rows.shape[1]:
+                residuals = self._out_of_fold(mixed, rows[own], self.y_[own])
+            elif searched:
+                # Akaike's final prediction error, with a parameter for each width.
+                m, p = len(own), rows.shape[1]
+                residuals *= np.sqrt((m + p) / max(m - p, m / 2))
+            self._keep_residuals(rows, own, residuals, widths)
         return self
 
-    def _search(self, mixed: Mixed, rows: Floats, y: Floats) -> tuple[Floats, float]:
-        """The widths, and how much larger new errors are than those that chose them."""
-        both = is_auto(self.degree) and 0 < len(mixed.sources) <= MOST_AUTO_SLOPES
-        degrees = [0, 1] if both else [self.degree_]
+    def _search(self, mixed: Mixed, rows: Floats, y: Floats) -> tuple[Floats, int]:
+        """The widths and the degree, for rows in random order."""
+        degrees = [0] if is_auto(self.degree) else [int(self.degree)]
+        if is_auto(self.degree) and 0 < len(mixed.sources) <= MOST_AUTO_SLOPES:
+            degrees.append(1)
         kind, size = WINDOWS.index(self.kernel), sample_size(mixed, degrees[-1])
         tried = [choose_widths(mixed, rows, y, kind, d, size, self.n_jobs) for d in degrees]
         best = int(np.argmin([choice.error for choice in tried]))
-        self.degree_ = degrees[best]
-        # Akaike's final prediction error, with a parameter for each width.
-        n, p = min(len(y), LEFT_OUT_ROWS), rows.shape[1]
-        return tried[best].widths, float(np.sqrt((n + p) / max(n - p, n / 2)))
+        return tried[best].widths, degrees[best]
 
-    def _leave_out(self, rows: Floats, own: np.ndarray, widths: Floats, optimism: float) -> None:
-        residuals = self.y_[own] - self.smoother_.means(self.y_, rows[own], own, self.n_jobs)
+    def _out_of_fold(self, mixed: Mixed, rows: Floats, y: Floats) -> Floats:
+        """Each row's residual under a search that never saw it."""
+        folds, residuals = np.arange(len(y)) % N_FOLDS, np.empty(len(y))
+        for held in (folds == fold for fold in range(N_FOLDS)):
+            widths, degree = self._search(mixed, rows[~held], y[~held])
+            window = Window(
+                WINDOWS.index(self.kernel), degree, 1 / widths[mixed.categorical], STEADY
+            )
+            smoother = WindowSmoother.of(mixed, rows[~held], widths, window, None)
+            residuals[held] = y[held] - smoother.means(y[~held], rows[held], n_jobs=self.n_jobs)
+        return residuals
+
+    def _keep_residuals(self, rows: Floats, own: Ints, residuals: Floats, widths: Floats) -> None:
         known = np.isfinite(residuals)
-        if not known.any():
-            raise InputError("The kernel's weights sum to zero at every training row.")
-        self.loo_error_ = float(np.mean(residuals[known] ** 2))
         self.space_ = Space.learn(rows, self.columns_.n_categories, scale=True)
         # A column that the mean ignores may still set the noise, so none is ignored altogether.
         self.stretch_ = np.round(1 / np.clip(widths, 0.25, 2), 6)[self.space_.sources]
         points = self._points(rows[own[known]])
-        self.residuals_ = LocalResiduals.learn(points, optimism * residuals[known], self.n_jobs)
+        self.residuals_ = LocalResiduals.learn(points, residuals[known], self.n_jobs)
 
     def _points(self, rows: Floats) -> Floats:
         return self.space_.points(rows) * self.stretch_
