@@ -1,4 +1,4 @@
-"""The manual's code runs: each page from top to bottom, in a folder with the files that it names."""
+"""The manual's code runs: each page from top to bottom, in a folder with the files it names."""
 
 import re
 import shlex

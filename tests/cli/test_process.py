@@ -1,7 +1,9 @@
 """The command as a process."""
 
+import signal
 import subprocess
 import sys
+import time
 
 CHECK = ["check", "new.csv", "--train", "past.csv"]
 
@@ -38,3 +40,15 @@ def test_ctrl_c_ends_quietly(run, monkeypatch):
     monkeypatch.setattr("surefoot.cli.job.read_training", interrupt)
     outcome = run(" ".join(CHECK))
     assert (outcome.status, outcome.out, outcome.err.strip()) == (130, "", "")
+
+
+def test_a_killed_simulation_leaves_no_worker_behind(tmp_path):
+    study = tmp_path / "study.toml"
+    study.write_text('response = 0\npoints = [[0.5]]\n[methods.line]\nclass = "LinearRegressor"')
+    command = f"-m surefoot simulate {study.name} --replicates 100000 --workers 2".split()
+    with subprocess.Popen([sys.executable, *command], cwd=tmp_path, stderr=subprocess.PIPE) as run:
+        while run.poll() is None and not any(tmp_path.glob("*/pieces/*.json")):
+            time.sleep(0.05)
+        run.kill()
+        run.communicate(timeout=120)  # workers hold the pipe open while they live
+    assert run.returncode == -signal.SIGKILL

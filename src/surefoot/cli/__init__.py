@@ -3,6 +3,7 @@
 Its modules import pandas, scikit-learn and numba inside functions, so that --help is instant.
 """
 
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -52,6 +53,8 @@ def _surefoot(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Unwinding removes drafts and temporary copies of the user's files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="surefoot")
     except InputError as error:
