@@ -164,3 +164,11 @@ def test_limits_on_rows_and_categories(read, monkeypatch):
     monkeypatch.setattr("surefoot.files.training.MAX_TRAINING_ROWS", 2)
     with pytest.raises(InputError, match="more than 2 rows"):
         read.training(PLAIN)
+
+
+@pytest.mark.parametrize("units", [",-,-", "-,-,USD", ",m2,USD"])
+def test_a_row_of_units_is_not_predicted(read, units):
+    schema = read.training(PLAIN, target="price").schema
+    with pytest.raises(InputError, match="row 2"):
+        read.new(PLAIN.replace("\n", f"\n{units}\n", 1), schema)
+    assert read.new(PLAIN + ",-,-\n", schema).iloc[-1].isna().all()

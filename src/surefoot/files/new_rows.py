@@ -11,6 +11,7 @@ from surefoot.files.categories import read_categories
 from surefoot.files.numerals import Numerals
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
+from surefoot.files.text import DASHES, as_text, tidy
 from surefoot.files.values import Spelling, ValueReader
 
 
@@ -38,6 +39,8 @@ def read_new(
             cells = cells.where(~Numerals.of(cells.columns[target]).filled)
             if not len(cells):
                 continue
+        if empty:
+            _refuse_units_row(source, cells, list(places.values()))
         empty = False
         columns, numbers = {}, {}
         for name, place in places.items():
@@ -63,6 +66,16 @@ def read_new(
         )
     if empty:
         raise InputError(f"{source.label} has no rows below its header.")
+
+
+def _refuse_units_row(source: Source, cells: Cells, places: list[int]) -> None:
+    """A named unit is no number, and fails as such. A dash for "no unit" would pass as a gap."""
+    first = {tidy(as_text(cells.columns[place][:1]))[0].as_py() for place in places} - {""}
+    if len(places) > 1 and first and first <= set(DASHES):
+        raise InputError(
+            f"{source.label}, row {cells.rows[0]} has a dash or nothing for every predictor. If "
+            "it holds units, remove it. If it is a row without values, leave its cells blank."
+        )
 
 
 def _places(source: Source, schema: Schema) -> dict[str, int]:

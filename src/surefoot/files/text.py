@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 # A spreadsheet column that holds both true numbers and text. `text` shows every cell.
 MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
 
+DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
 # These mean "no value" among numbers and dates. Among text they are words like any other.
 _GAP_MARKERS = pa.array(
     [
-        *("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "\\n"),
+        *("", *DASHES, ".", "?", "\\n"),
         *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null"),
         *("#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!", "#value!", "#spill!", "#calc!"),
     ]
