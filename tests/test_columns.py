@@ -58,3 +58,9 @@ def test_limits():
         Columns.learn(np.zeros((2, limits.MAX_COLUMNS + 1)))
     with pytest.raises(InputError, match="'id' has 50,001 categories"):
         Columns.learn(pd.DataFrame({"id": np.arange(limits.MAX_CATEGORIES + 1).astype(str)}))
+
+
+@pytest.mark.parametrize("X", [pd.Series([1, "a"]), {"a": [1, 2]}, np.arange(3), None])
+def test_what_is_no_table_is_refused(X):
+    with pytest.raises(InputError, match="must be a table of rows and columns"):
+        Columns.learn(X)

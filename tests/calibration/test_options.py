@@ -119,3 +119,35 @@ def test_any_small_table_gives_finite_nested_intervals(seed, n, p):
     assert np.isfinite(quantiles).all()
     assert (np.diff(quantiles) >= 0).all()
     assert model.assess(new, 0.5)[["prediction", "p_value"]].notna().all(axis=None)
+
+
+@pytest.mark.parametrize("as_table", [pd.DataFrame, np.asarray])
+def test_a_new_gap_is_predicted_by_an_estimator_that_takes_none(as_table):
+    X = pd.DataFrame({"a": np.arange(41.0), "b": np.arange(41) % 2})
+    model = SurefootRegressor(Ridge(1e-9)).fit(as_table(X), X["a"] + X["b"])
+    table = model.assess(as_table(pd.DataFrame({"a": [np.nan, 3], "b": [1, 1]})))
+    assert_allclose(table["prediction"], [21, 4])
+    assert table["flagged"].tolist() == [True, False]
+
+
+def test_a_failure_in_a_fold_says_why_rows_were_left_out():
+    X = pd.DataFrame({"kind": ["rare", *"ab" * 10]})
+    with pytest.raises(InputError, match=r"To calibrate, Pipeline .* unknown categories \['rare'"):
+        SurefootRegressor(make_pipeline(OneHotEncoder(), Ridge())).fit(X, np.arange(21))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"estimator": Ridge}, {"estimator": "forest"}, {"sparsity_test": "adaptive"}]
+)
+def test_a_setting_that_is_no_estimator_is_named(settings, mixed):
+    with pytest.raises(InputError, match=f"^{next(iter(settings))} must be None or"):
+        SurefootRegressor(**settings).fit(*mixed)
+
+
+def test_a_missing_or_far_time_is_explained():
+    X = pd.DataFrame({"t": np.arange(60.0), "x": np.arange(60) % 3})
+    model = SurefootRegressor(Ridge(), time_column="t").fit(X, X["x"])
+    table = model.explain(pd.DataFrame({"t": [np.nan, 500, 61], "x": 1}))
+    assert table["flagged"].tolist() == [True, True, False]
+    assert table["kind"].tolist() == ["missing value", "beyond range", ""]
+    assert table["columns"].tolist() == [["t"], ["t"], []]

@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.arrays import Floats, Table
 from surefoot.calibration.blend import PARTS, Blend, combine
 from surefoot.calibration.folds import divide, plan_folds
-from surefoot.calibration.later import find_time, flag_far_times, without_time
-from surefoot.calibration.learners import BlendLearner, Learner, Wrapped, WrappedLearner
+from surefoot.calibration.later import find_time, flag_times, without_time
+from surefoot.calibration.learners import BlendLearner, Learner
 from surefoot.calibration.rehearsal import Rehearsal
+from surefoot.calibration.wrapped import Wrapped, WrappedLearner
 from surefoot.columns.cells import BOOLEAN, NUMBER
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.response import as_groups, as_response
@@ -97,6 +98,7 @@ class SurefootRegressor(IntervalRegressor):
 
         With `groups`, such as subjects or sites, new rows are taken to come from new groups.
         """
+        self._check_settings()
         encoded = self._learn_columns(X)
         n, n_categories = len(encoded), self.columns_.n_categories
         response, owners = as_response(y, n), as_groups(groups, n)
@@ -138,6 +140,17 @@ class SurefootRegressor(IntervalRegressor):
         self.period_ = None if time is None else np.nanquantile(encoded[:, time], [0, 1])
         self.notes_ = [*self._notes(), *self.sparsity_test_.notes_]
         return self
+
+    def _check_settings(self) -> None:
+        estimator = self.estimator
+        if estimator is not None and (isinstance(estimator, type) or not hasattr(estimator, "fit")):
+            raise InputError(
+                f"estimator must be None or a regressor, such as KNNRegressor(), not {estimator!r}."
+            )
+        if not isinstance(self.sparsity_test, SparsityTest | None):
+            raise InputError(
+                f"sparsity_test must be None or a SparsityTest(), not {self.sparsity_test!r}."
+            )
 
     def _notes(self) -> list[str]:
         notes = []
@@ -193,7 +206,10 @@ class SurefootRegressor(IntervalRegressor):
         """All that any answer needs of a row: its mean, its centre and its spread, `(n, 3)`."""
         encoded, model, calibration = super()._encode(X), self.model_, self.calibration_
         if isinstance(model, Wrapped):
-            given = model.predict(self._own_columns(X), encoded)
+            numeric = np.isin(self.columns_.kinds, [NUMBER, BOOLEAN])
+            new_gaps = np.isnan(encoded) & numeric & ~calibration.support.had_gaps
+            medians = self.coordinates_.tamer.medians
+            given = model.predict_new(self._own_columns(X), encoded, new_gaps, medians)
 
         def describe(block: slice) -> Floats:
             rows = self.coordinates_(encoded[block])
@@ -236,7 +252,8 @@ class SurefootRegressor(IntervalRegressor):
         table = test.explain(self.tested(X))
         if self.time_ is not None and self.period_ is not None:
             x, least = self.columns_.encode(X)[:, self.time_], test.evidence_.least_p_value
-            table = flag_far_times(table, self.columns_, self.time_, x, self.period_, least)
+            had_gaps = self.calibration_.support.had_gaps[self.time_]
+            table = flag_times(table, self.columns_, self.time_, x, self.period_, had_gaps, least)
         return table.assign(flagged=table["p_value"] < test.alpha).set_axis(
             row_labels(X, len(table))
         )

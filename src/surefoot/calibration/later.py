@@ -7,6 +7,7 @@ from surefoot.arrays import Floats, Table
 from surefoot.columns.cells import DATE, NUMBER
 from surefoot.columns.encoding import Columns
 from surefoot.errors import InputError
+from surefoot.sparsity.reasons import BEYOND, MISSING, NEWLY_MISSING
 
 REACH = 0.5  # of the training period: a row farther from it than this is flagged
 
@@ -29,18 +30,33 @@ def without_time(columns: Columns, time: int, X: Table) -> pd.DataFrame:
     return table.assign(**{columns.names[time]: 0.0})
 
 
-def flag_far_times(
-    table: pd.DataFrame, columns: Columns, time: int, x: Floats, period: Floats, least_p: float
+def flag_times(
+    table: pd.DataFrame,
+    columns: Columns,
+    time: int,
+    x: Floats,
+    period: Floats,
+    had_gaps: bool,
+    least_p: float,
 ) -> pd.DataFrame:
-    """Give the least p-value, and a reason, to rows long before or after the training period."""
+    """Give the least p-value, and a reason, to a time far outside training or newly missing."""
     far = np.abs(x - period.mean()) > (0.5 + REACH) * np.ptp(period)
+    odd, name = far | (np.isnan(x) & (not had_gaps)), columns.names[time]
     first, last = (columns.spell(time, end) for end in period)
-    reasons = table["reason"].tolist()
-    for i in np.flatnonzero(far):
-        text = (
-            f"{columns.names[time]} = {columns.spell(time, x[i])} is long "
-            f"{'after' if x[i] > period[1] else 'before'} the training period ({first} to {last})"
-        )
-        reasons[i] = "; ".join(filter(None, [text, reasons[i]]))
-    p_values = np.where(far, least_p, table["p_value"])
-    return table.assign(p_value=p_values, reason=pd.array(reasons, dtype=str))
+    reasons, kinds, causes = (table[head].tolist() for head in ("reason", "kind", "columns"))
+    for i in np.flatnonzero(odd):
+        kinds[i], text = MISSING, f"{name} {NEWLY_MISSING}"
+        if far[i]:
+            side = "after" if x[i] > period[1] else "before"
+            kinds[i] = BEYOND
+            text = (
+                f"{name} = {columns.spell(time, x[i])} is long {side} the training period "
+                f"({first} to {last})"
+            )
+        reasons[i], causes[i] = "; ".join(filter(None, [text, reasons[i]])), [name, *causes[i]]
+    return table.assign(
+        p_value=np.where(odd, least_p, table["p_value"]),
+        reason=pd.array(reasons, dtype=str),
+        kind=pd.array(kinds, dtype=str),
+        columns=causes,
+    )

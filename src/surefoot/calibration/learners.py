@@ -4,21 +4,14 @@ A learner's `left_out` gives columns of predictions for a fold's held rows, on t
 `transform`. Combined by `weights`, they give the centre of each row's interval.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils import _safe_indexing
 
-from surefoot.arrays import Floats, Ints, Table
+from surefoot.arrays import Floats, Ints
 from surefoot.calibration.blend import Blend, part_weights, with_carry
 from surefoot.calibration.folds import Fold
-from surefoot.calibration.response import Transform, without_wild_values
+from surefoot.calibration.response import without_wild_values
 from surefoot.calibration.trend import Design
-from surefoot.columns.space import Space
-from surefoot.errors import InputError
-from surefoot.estimator import TableEstimator
+from surefoot.calibration.wrapped import WrappedLearner
 from surefoot.relevance import relevance
 
 # With fewer rows than this, or than so many for each column, tuning on the held rows would flatter
@@ -73,60 +66,6 @@ class BlendLearner:
 
     def weigh_carry(self, weights: Floats, parts: Floats, held: Ints) -> Floats:
         return with_carry(weights, parts, self.z[held])
-
-
-@dataclass
-class Wrapped:
-    """A fitted estimator. With `space`, it could not read the table and is given numbers."""
-
-    estimator: Any
-    space: Space | None
-
-    def predict(self, X: Table, rows: Floats) -> Floats:
-        if not len(rows):
-            return np.empty(0)
-        given = X if self.space is None else self.space.points(rows)
-        predictions = np.asarray(self.estimator.predict(given), np.float64).reshape(len(rows))
-        if not np.isfinite(predictions).all():
-            name = type(self.estimator).__name__
-            raise InputError(f"{name} gave a prediction that is not a finite number.")
-        return predictions
-
-
-class WrappedLearner:
-    """The user's estimator is given the user's own table, so that a pipeline finds its columns."""
-
-    def __init__(
-        self, estimator: Any, X: Table, rows: Floats, n_categories: Ints, y: Floats, plain: bool
-    ) -> None:
-        self.estimator, self.X, self.rows, self.y = estimator, X, rows, y
-        self.transform = Transform.identity(without_wild_values(y))
-        self.z = self.transform.learnt(without_wild_values(y))
-        self.weights: Floats | None = None
-        self.threaded = isinstance(estimator, TableEstimator)  # others may not be safe on threads
-        try:
-            self.final = Wrapped(clone(estimator).fit(X, y), None)
-        except (TypeError, ValueError):
-            if plain or self.threaded or hasattr(estimator, "steps"):
-                raise
-            space = Space.learn(rows, n_categories, scale=False)
-            self.final = Wrapped(clone(estimator).fit(space.points(rows), y), space)
-
-    def left_out(self, fold: Fold, number: int, n_jobs: int | None = None) -> Floats:
-        space, (_, train, held) = self.final.space, fold
-        given = _safe_indexing(self.X, train) if space is None else space.points(self.rows[train])
-        model = Wrapped(clone(self.estimator).fit(given, self.y[train]), space)
-        predictions = model.predict(_safe_indexing(self.X, held), self.rows[held])
-        return self.transform(predictions)[:, None]
-
-    def finish(self, n_jobs: int | None) -> Wrapped:
-        return self.final
-
-    def weigh(self, parts: Floats, held: Ints) -> Floats:
-        return np.ones(1)
-
-    def weigh_carry(self, weights: Floats, parts: Floats, held: Ints) -> Floats:
-        return weights
 
 
 Learner = BlendLearner | WrappedLearner

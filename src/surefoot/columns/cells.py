@@ -42,9 +42,15 @@ def as_frame_or_numbers(X: Table) -> pd.DataFrame | Floats:
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     array = np.asarray(X)
+    if array.ndim != 2:
+        given = f"a {array.ndim}-D array" if array.ndim else f"a {type(X).__name__}"
+        raise InputError(
+            f"X must be a table of rows and columns, not {given}. Reshape your data: one column "
+            "is frame[['name']] or x[:, None], and one row is frame.iloc[[i]] or [row]."
+        )
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         array = np.asarray(X, dtype=object)  # NumPy would turn a list's numbers into text
-    if array.ndim == 2 and array.dtype.kind in "OUSMm":
+    if array.dtype.kind in "OUSMm":
         return pd.DataFrame(array)
     return np.asarray(
         check_array(array, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0)

@@ -16,6 +16,7 @@ from surefoot.sparsity.single import SingleColumns
 from surefoot.sparsity.unseen import Pairs
 
 BEYOND, GAP, UNSEEN, MISSING = "beyond range", "gap", "unseen category", "missing value"
+NEWLY_MISSING = "is missing, which it never was in training"
 MOST_FINDINGS = 3
 
 
@@ -51,7 +52,7 @@ class Explainer:
         for i, j in np.argwhere(unseen.by_column(rows, np.full(len(rows), NOBODY))).tolist():
             name, is_gap = self.columns.names[j], bool(np.isnan(rows[i, j]))
             if is_gap:
-                text = f"{name} is missing, which it never was in training"
+                text = f"{name} {NEWLY_MISSING}"
             else:
                 text = f"{name} = {label(table.iat[i, j])!r} was never seen in training"
             if (rate := unseen.rates[int(is_gap), j]) >= 0.01:
