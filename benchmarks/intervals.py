@@ -15,8 +15,9 @@ from timing import THREADS, run_parts, show, timed
 
 from surefoot import ForestRegressor, KNNRegressor, SurefootRegressor
 from surefoot.scores import covered, interval_scores
+from surefoot.studies.builtin import SCENARIOS, scenario
 
-SEEDS = (3, 4)
+SEEDS = (5, 6, 7)  # none was used while the model was being designed
 
 
 def gather(work, cases):
@@ -45,11 +46,35 @@ def ordinary_case(kind, p, n, replicate):
 
 def ordinary_rows():
     tables = [("uniform", 2), ("skewed", 5), ("mixed", 12), ("clustered", 30)]
-    sizes = {100: 50, 300: 15, 1000: 6, 10_000: 1}
+    sizes = {100: 40, 300: 12, 1000: 5, 10_000: 2}
     cases = [(*table, n, r) for table, n in product(tables, sizes) for r in range(sizes[n])]
     results = gather(ordinary_case, cases)
     show("Coverage of ordinary rows", results.groupby(["model", "n"]).mean(numeric_only=True))
     show("By table, at 80%", results.pivot_table(0.8, ["model", "n"], "table"))
+
+
+def scenario_case(name, replicate):
+    study = scenario(name)
+    X, means, y, train, _, points = study.draw(1, replicate)
+    found = {peer: work(X[train], y[train], X[points], 0.8) for peer, work in PEERS.items()}
+    found["surefoot"] = SurefootRegressor().fit(X[train], y[train]).predict_interval(X[points], 0.8)
+    records = []
+    for model, ends in found.items():
+        chances = study.noise.chance_between(ends - means[points, None], X[points])
+        widths = np.ptp(ends, axis=1) / (2 * 1.2816 * study.noise.scale)
+        records += [
+            {"model": model, "point": f"{name} {i}", "coverage": chances[i], "width": widths[i]}
+            for i in range(len(ends))
+        ]
+    return records
+
+
+def scenarios():
+    by_point = (
+        gather(scenario_case, product(SCENARIOS, range(20))).groupby(["model", "point"]).mean()
+    )
+    table = by_point.groupby("model").agg({"coverage": ["min", "mean"], "width": ["mean", "max"]})
+    show("The thesis's 30 points (20 replicates; width over the ideal)", table)
 
 
 def carved_case(c, peers):
@@ -183,4 +208,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    run_parts(ordinary_rows, real, other_tables, wrapping, points, over_time, awkward, speed)
+    run_parts(
+        ordinary_rows, scenarios, real, other_tables, wrapping, points, over_time, awkward, speed
+    )
