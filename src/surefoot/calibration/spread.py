@@ -90,6 +90,7 @@ class Spread:
 
         start, bounds = np.array([1, 0.05, 0.05, 0.05]), [(0.3, None), *[(0, None)] * N_DISTANCES]
         found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-10).x.round(4) / units
+        found[1:] *= excess.any(axis=0)  # a distance that no left-out row had teaches nothing
         return cls(
             level, float(powers[best]), float(found[0] * means[best]), usual, found[1:] + MARGINS
         )
