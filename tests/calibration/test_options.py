@@ -151,3 +151,20 @@ def test_a_missing_or_far_time_is_explained():
     assert table["flagged"].tolist() == [True, True, False]
     assert table["kind"].tolist() == ["missing value", "beyond range", ""]
     assert table["columns"].tolist() == [["t"], ["t"], []]
+
+
+def test_a_new_value_of_a_predictor_with_few_values_gets_a_sensible_width():
+    rng = np.random.default_rng(0)
+    dose = rng.integers(1, 6, (200, 1))
+    model = SurefootRegressor().fit(dose, dose[:, 0] + rng.normal(size=200))
+    seen, between, beyond = np.diff(model.predict_interval([[3], [2.5], [6]], 0.8))[:, 0]
+    assert 2 < seen < 3.2  # 2.56 is ideal
+    assert max(between, beyond) < 3 * seen
+
+
+def test_a_line_that_runs_far_below_zero_gets_a_wide_interval():
+    x = np.linspace(0, 1, 60)[:, None]
+    model = SurefootRegressor(Ridge()).fit(x, 10 - 5 * x[:, 0] + np.resize([0.1, -0.1], 60))
+    [[lower, upper]] = model.predict_interval([[1e6]], 0.8)
+    assert lower == 0
+    assert upper > 10

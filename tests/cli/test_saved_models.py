@@ -16,8 +16,15 @@ def test_a_saved_model_answers_as_a_fresh_fit_does(run):
     assert (saved.status, saved.out) == (0, fresh.out)
     assert "intervals cover the target" in saved.err
     assert run("check new.csv --model m.surefoot").out == checked.out
-    assert "No holes" in run("check --model m.surefoot").err
+    assert "No holes" in run("check --model m.surefoot --report holes.html").err
     assert run("predict new.csv --model m.surefoot --alpha 50%").table.flagged.sum() > 5
+    strict = run("predict new.csv --model m.surefoot --alpha 0.001").err
+    assert "No row can be flagged" in strict
+    assert "20 new rows went untested" in strict
+    assert (
+        "one of the model's predictors"
+        in run("predict new.csv --model m.surefoot --target area").err
+    )
 
 
 def test_models_pass_between_python_and_the_command(run, houses):
@@ -30,6 +37,9 @@ def test_models_pass_between_python_and_the_command(run, houses):
     pd.testing.assert_frame_equal(
         table[["upper", "p_value"]], model.assess(X)[["upper", "p_value"]]
     )
+
+    spelt.assign(price=houses.price).to_csv("x.csv", index=False)
+    assert "cover the target" in run("predict x.csv --model python.surefoot --target price").err
 
     spelt.drop(columns="grade").assign(price=houses.price).to_csv("x.csv", index=False)
     assert run("fit x.csv --target price --method tree -o command.surefoot").status == 0
@@ -45,9 +55,26 @@ def test_models_pass_between_python_and_the_command(run, houses):
         ("predict new.csv --train past.csv", "Give --target"),
         ("check new.csv", "Give --train"),
         ("fit past.csv --target price -o past.csv", "also an input"),
+        ("fit past.csv --target price -o -", "written to a file"),
     ],
 )
 def test_mistakes(run, line, message):
     outcome = run(line)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_the_verdict_and_the_report_allow_for_a_far_time(run, houses):
+    dated = houses.assign(day=pd.date_range("2020", periods=170))
+    dated[:150].to_csv("past.csv", index=False)
+    dated[150:].assign(day="9999-12-31").to_csv("new.csv", index=False)
+    run("fit past.csv --target price --time day --method linear -o m.surefoot")
+    assert "20 flagged, against about 1 expected" in run("check new.csv --model m.surefoot").err
+    assert run("check new.csv --train past.csv --report far.html").table.flagged.all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_too_few_rows_to_flag_is_said_once(run, houses):
+    houses[:10].to_csv("past.csv", index=False)
+    outcome = run("check new.csv --train past.csv --ignore id")
+    assert (outcome.status, outcome.err.count("No row can be flagged")) == (0, 1)

@@ -1,5 +1,6 @@
 """The calibrated regressor."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,7 @@ from surefoot.regressors.base import (
     values_needed,
 )
 from surefoot.relevance import relevance
+from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.single import SingleColumns
 
@@ -136,7 +138,7 @@ class SurefootRegressor(IntervalRegressor):
         test = (
             SparsityTest(n_jobs=self.n_jobs) if self.sparsity_test is None else self.sparsity_test
         )
-        self.sparsity_test_ = clone(test).fit(self.tested(X), response, groups)
+        self.sparsity_test_ = clone(test).fit(self._tested(X), response, groups)
         self.period_ = None if time is None else np.nanquantile(encoded[:, time], [0, 1])
         self.notes_ = [*self._notes(), *self.sparsity_test_.notes_]
         return self
@@ -195,7 +197,7 @@ class SurefootRegressor(IntervalRegressor):
             else table
         )
 
-    def tested(self, X: Table) -> Table:
+    def _tested(self, X: Table) -> Table:
         """`X` as `sparsity_test_` takes it, which is with the time column blanked."""
         return X if self.time_ is None else without_time(self.columns_, self.time_, X)
 
@@ -210,6 +212,8 @@ class SurefootRegressor(IntervalRegressor):
             new_gaps = np.isnan(encoded) & numeric & ~calibration.support.had_gaps
             medians = self.coordinates_.tamer.medians
             given = model.predict_new(self._own_columns(X), encoded, new_gaps, medians)
+            ends = np.array([self.y_.min(), self.y_.max()])
+            credible = calibration.transform(ends + np.ptp(ends) * np.array([-1, 1]))
 
         def describe(block: slice) -> Floats:
             rows = self.coordinates_(encoded[block])
@@ -219,10 +223,11 @@ class SurefootRegressor(IntervalRegressor):
                 centres = combine(model.parts(rows), calibration.weights)
             places = self.coordinates_.for_distances(encoded[block])
             noise, scales = calibration.scales(rows, places, centres)
-            means = (
-                given[block] if isinstance(model, Wrapped) else calibration.means(centres, noise)
-            )
-            return np.column_stack([means, centres, scales])
+            if isinstance(model, Blend):
+                return np.column_stack([calibration.means(centres, noise), centres, scales])
+            # A straight line outruns the distances, which grow only as a logarithm.
+            overshoot = np.abs(centres - np.clip(centres, *credible))
+            return np.column_stack([given[block], centres, scales + 2 * overshoot])
 
         with serial_blas():
             return np.vstack(map_blocks(describe, len(encoded), self._block_rows(), self.n_jobs))
@@ -249,13 +254,22 @@ class SurefootRegressor(IntervalRegressor):
         """`SparsityTest.explain` for these rows, allowing for the time column."""
         check_is_fitted(self)
         test = self.sparsity_test_
-        table = test.explain(self.tested(X))
+        table = test.explain(self._tested(X))
         if self.time_ is not None and self.period_ is not None:
             x, least = self.columns_.encode(X)[:, self.time_], test.evidence_.least_p_value
             had_gaps = self.calibration_.support.had_gaps[self.time_]
             table = flag_times(table, self.columns_, self.time_, x, self.period_, had_gaps, least)
         return table.assign(flagged=table["p_value"] < test.alpha).set_axis(
             row_labels(X, len(table))
+        )
+
+    def check_blocks(self, blocks: Iterable[Table]) -> BatchVerdict:
+        """`SparsityTest.check_blocks`, allowing for the time column."""
+        check_is_fitted(self)
+        if self.time_ is None:
+            return self.sparsity_test_.check_blocks(blocks)
+        return self.sparsity_test_.verdict(
+            (self._tested(X), self.explain(X)["p_value"].to_numpy()) for X in blocks
         )
 
     def assess(self, X: Table, coverage: float = 0.9) -> pd.DataFrame:

@@ -5,6 +5,7 @@ Its modules import pandas, scikit-learn and numba inside functions, so that --he
 
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -56,7 +57,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Unwinding removes drafts and temporary copies of the user's files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(arguments, prog_name="surefoot")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "No row can be flagged")  # the summary says so
+            app(arguments, prog_name="surefoot")
     except InputError as error:
         from surefoot.cli.terminal import say
 

@@ -1,7 +1,6 @@
 """The work of `surefoot check`: a verdict on a batch, or the holes in the training rows."""
 
 import sys
-from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -13,7 +12,6 @@ from surefoot.cli.terminal import printable, working
 from surefoot.files.new_rows import Block
 from surefoot.files.text import count
 from surefoot.files.writers import Rows
-from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
 
 MOST_HOLES = 10
@@ -22,17 +20,11 @@ MOST_HOLES = 10
 def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool) -> list[str]:
     """Write each row's result, and give the lines of the verdict."""
     test = model if isinstance(model, SparsityTest) else model.sparsity_test_
-
-    def judge(tables: Iterable[pd.DataFrame]) -> BatchVerdict:
-        return test.check_blocks(
-            tables if isinstance(model, SparsityTest) else map(model.tested, tables)
-        )
-
     with working("Judging the batch"):
-        verdict = raw = judge(block.X for block in job.blocks())
+        verdict = raw = model.check_blocks(block.X for block in job.blocks())
         corrected = correct and bool(raw.corrections)
         if corrected:
-            verdict = judge(raw.correct(block.X) for block in job.blocks())
+            verdict = model.check_blocks(raw.correct(block.X) for block in job.blocks())
 
     def results(X: pd.DataFrame) -> pd.DataFrame:
         table = model.explain(raw.correct(X) if corrected else X)
@@ -44,7 +36,7 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
             report.digest.add(replace(block, X=raw.correct(block.X)) if corrected else block, table)
 
     report = job.start_report(model)
-    flags, lines = job.answer(results, watch).describe_flags(test.alpha), str(verdict).splitlines()
+    flags, lines = job.answer(results, watch).describe_flags(test), str(verdict).splitlines()
     undone = [f"Corrected before testing: {shift}." for shift in raw.corrections if corrected]
     if raw.corrections and not corrected:
         lines.append("If an instrument or a unit has changed, --correct undoes that for the test.")

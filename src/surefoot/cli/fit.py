@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from surefoot.cli import options
+from surefoot.errors import InputError
 
 
 def fit(
@@ -38,6 +39,8 @@ def fit(
       surefoot fit past.csv --target price -o price.surefoot
     """
     level = options.parse_alpha(alpha)
+    if output == Path("-"):
+        raise InputError("A model is written to a file. Give -o a name, such as price.surefoot.")
 
     from surefoot.cli.fitting import fit_model, notes_of
     from surefoot.cli.job import Paths, open_job

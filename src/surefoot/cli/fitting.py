@@ -44,8 +44,13 @@ def open_model(
             "SurefootRegressor. Make one with surefoot fit."
         )
     test = model.sparsity_test_ if isinstance(model, SurefootRegressor) else model
-    test.alpha = alpha or test.alpha
+    if alpha is not None:
+        stale = test.notes_
+        test.set_alpha(alpha)
+        if model is not test:
+            model.notes_ = [*(note for note in model.notes_ if note not in stale), *test.notes_]
     model.n_jobs = test.n_jobs = SETTINGS["n_jobs"]
     schema = schema or Schema.of(model.columns_)
-    schema.target = target or schema.target
+    if target is not None:
+        schema.name_target(target)
     return model, schema

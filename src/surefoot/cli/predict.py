@@ -84,7 +84,7 @@ def predict(
         assert isinstance(model, SurefootRegressor)
         page = job.start_report(model)
         tally = job.answer(partial(model.assess, coverage=share), page.digest.add if page else None)
-        flags = tally.describe_flags(model.sparsity_test_.alpha)
+        flags = tally.describe_flags(model.sparsity_test_)
         covered = list(tally.describe_coverage(share))
         if page:
             page.write_rows([*notes_of(model), *covered], share, [*tally.suggest_time()])

@@ -24,7 +24,8 @@ class Report:
             y = job.training.y.to_numpy()
         self.job, self.trained = job, Trained(model, job.schema.target or "the target", y)
         names = [name for name, kind in job.schema.kinds.items() if kind == "identifier"]
-        found = [(name, j) for name in names if (j := job.sources[-1].find(name)) is not None]
+        places = [(name, source.find(name)) for source in job.sources[-1:] for name in names]
+        found = [(name, j) for name, j in places if j is not None]
         self.digest = Digest(model, found[0] if found else None)
 
     def write_rows(

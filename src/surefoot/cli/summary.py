@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from surefoot.files.text import count
 from surefoot.files.training import Training
+
+if TYPE_CHECKING:
+    from surefoot.sparsity.estimator import SparsityTest
 
 _USES = {
     "number": "Numbers",
@@ -70,8 +74,10 @@ class Tally:
             self.with_target += np.bincount(flagged[~np.isnan(y)], minlength=2)
             self.covered += np.bincount(flagged[inside], minlength=2)
 
-    def describe_flags(self, alpha: float) -> str:
-        flagged, rows = int(self.rows[1]), int(self.rows.sum())
+    def describe_flags(self, test: "SparsityTest") -> str:
+        flagged, rows, alpha = int(self.rows[1]), int(self.rows.sum()), test.alpha
+        if not test.can_flag:
+            return f"{count(rows, 'new row')} went untested."
         return (
             f"Flagged {flagged:,} of {count(rows, 'new row')} ({flagged / rows:.1%}) as unlike the "
             f"training rows. About {alpha * 100:g}% of ordinary rows are flagged by chance."

@@ -81,7 +81,7 @@ def _refuse_units_row(source: Source, cells: Cells, places: list[int]) -> None:
 def _places(source: Source, schema: Schema) -> dict[str, int]:
     owners: dict[int, str] = {}
     for name in schema.predictors:
-        place = source.require(name, f"To do without that predictor, give --ignore {name!r}.")
+        place = source.require(name, f"To do without that predictor, train with --ignore {name!r}.")
         if owners.setdefault(place, name) != name:
             raise InputError(
                 f"{source.label} has one column for the two predictors {owners[place]!r} and "

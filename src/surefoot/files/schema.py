@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from surefoot.columns.encoding import Columns
+from surefoot.errors import InputError
+from surefoot.files.text import fold_names
 
 PREDICTOR_KINDS = ("number", "date", "category")
 
@@ -39,6 +41,13 @@ class Schema:
             schema.categories[name] = ["True", "False"] if kind == "boolean" else known
             schema.units[name], schema.largest[name] = "", 1.0
         return schema
+
+    def name_target(self, name: str) -> None:
+        """Say which column of the new rows holds the target, in the unit that training had."""
+        if name != self.target and fold_names([name])[0] in fold_names(self.predictors):
+            raise InputError(f"{name!r} is one of the model's predictors, and not its target.")
+        old, self.target = self.target or name, name
+        self.units[name], self.largest[name] = self.units.get(old, ""), self.largest.get(old, 1.0)
 
     @property
     def predictors(self) -> list[str]:

@@ -16,6 +16,8 @@ from surefoot.plots.style import plain
 Feature = str | int
 MOST_LEVELS = 20
 FEW_VALUES = 20
+# In days. Matplotlib's ticks must stay in the years 1 to 9999, and tables hold 9999-12-31.
+CALENDAR_REACH = 1000 * 365
 
 
 def ranked_columns(columns: Columns, rows: Floats, shares: Floats | None) -> list[int]:
@@ -87,6 +89,8 @@ class Scale:
             crowded = axis is axis.axes.xaxis and len(labels) * max(map(len, labels)) > 40
             slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
             axis.set_ticks(range(len(labels)), labels, minor=False, **slant)
+        elif self.kind == DATE and np.abs(axis.get_view_interval()).max() > CALENDAR_REACH:
+            axis.set_major_formatter(lambda days, _: f"{1970 + days / 365.2425:.0f}")
         elif self.kind == DATE:
             axis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
             axis.set_major_formatter(ConciseDateFormatter(locator))

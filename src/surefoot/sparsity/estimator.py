@@ -109,6 +109,11 @@ class SparsityTest(TableEstimator):
         """Whether there are enough training rows for any p-value to be below `alpha`."""
         return self.evidence_.least_p_value < self.alpha
 
+    def set_alpha(self, alpha: float) -> None:
+        """Change the level of a fitted test, which needs no new fit."""
+        self.alpha = share(alpha, "alpha")
+        self.notes_ = self._notes(n_groups=len(np.unique(self.groups_)))
+
     def _notes(self, n_groups: int) -> list[str]:
         n, needed = len(self.evidence_.left_out), math.floor(1 / self.alpha + 1e-9)
         if not self.can_flag:
@@ -182,10 +187,14 @@ class SparsityTest(TableEstimator):
 
     def check_blocks(self, blocks: Iterable[Table]) -> BatchVerdict:
         """`check_batch` for a batch that comes in pieces, in memory that does not grow with it."""
+        return self.verdict((X, self.p_values(X)) for X in blocks)
+
+    def verdict(self, tested: Iterable[tuple[Table, Floats]]) -> BatchVerdict:
+        """`check_blocks` for pieces that come with their p-values."""
         check_is_fitted(self)
         tally = Tally(len(self.evidence_.left_out), self.n_features_in_)
-        for X in blocks:
-            tally.add(self._encode(X), self.p_values(X))
+        for X, p_values in tested:
+            tally.add(self._encode(X), p_values)
         return tally.verdict(self.columns_, self.rows_, self.groups_, self.alpha)
 
     def find_holes(self, most: int = 5) -> pd.DataFrame:
