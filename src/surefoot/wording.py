@@ -1,4 +1,4 @@
-"""Numbers and names, shortened for the eye."""
+"""Numbers, counts and names, as a reader wants them."""
 
 
 def short(value: float) -> str:
@@ -8,3 +8,7 @@ def short(value: float) -> str:
 
 def clipped(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

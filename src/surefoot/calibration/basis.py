@@ -10,12 +10,12 @@ import numpy as np
 from scipy.linalg import null_space
 
 from surefoot.arrays import Floats, Ints
+from surefoot.columns.mixed import GAP_CODE
 from surefoot.columns.space import Space
 
 LINE, CURVE, SURFACE = 0, 1, 2  # the tiers: each adds to those before it
 MOST_LINEAR, MOST_LEVELS, MOST_SPLINES, MOST_PRODUCTS, MOST_IN_KERNEL = 300, 60, 12, 4, 24
 N_KNOTS, CENTRES_PER_COLUMN, MOST_CENTRES = 12, 48, 256
-GAP_CODE = -2
 
 
 def _whitening(penalty: Floats) -> Floats:

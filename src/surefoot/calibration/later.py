@@ -14,13 +14,9 @@ REACH = 0.5  # of the training period: a row farther from it than this is flagge
 
 def find_time(columns: Columns, time_column: str | int) -> int:
     """The position of the time column, given by name or by position."""
-    names = columns.names
-    by_place = isinstance(time_column, int | np.integer) and 0 <= time_column < len(names)
-    if not by_place and time_column not in names:
-        raise InputError(f"time_column={time_column!r} is not among the columns {names[:20]}.")
-    j = int(time_column) if by_place else names.index(str(time_column))
+    j = columns.find(time_column)
     if columns.kinds[j] not in (DATE, NUMBER):
-        raise InputError(f"The time column {names[j]!r} must hold dates or numbers.")
+        raise InputError(f"The time column {columns.names[j]!r} must hold dates or numbers.")
     return j
 
 

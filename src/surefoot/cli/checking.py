@@ -10,9 +10,9 @@ from surefoot.calibration.estimator import SurefootRegressor
 from surefoot.cli.job import Job
 from surefoot.cli.terminal import printable, working
 from surefoot.files.new_rows import Block
-from surefoot.files.text import count
 from surefoot.files.writers import Rows
 from surefoot.sparsity.estimator import SparsityTest
+from surefoot.wording import count
 
 MOST_HOLES = 10
 

@@ -17,7 +17,7 @@ def compare(
             metavar="TRAIN", help="The rows to learn from and test on.", show_default=False
         ),
     ],
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The number to predict.")],
+    target: options.Target,
     coverage: Annotated[
         str, typer.Option(metavar="SHARE", help="The intervals that are scored: 0.9, 90 or 90%.")
     ] = "0.9",
@@ -31,7 +31,7 @@ def compare(
     number: options.Numbers = None,
     date: options.Dates = None,
     category: options.Categories = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")] = None,
+    sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
 ) -> None:

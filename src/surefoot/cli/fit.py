@@ -13,7 +13,7 @@ def fit(
     train: Annotated[
         Path, typer.Argument(metavar="TRAIN", help="The rows to learn from.", show_default=False)
     ],
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The number to predict.")],
+    target: options.Target,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
@@ -26,7 +26,7 @@ def fit(
     number: options.Numbers = None,
     date: options.Dates = None,
     category: options.Categories = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")] = None,
+    sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
 ) -> None:

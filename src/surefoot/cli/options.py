@@ -65,6 +65,7 @@ NewFile = Annotated[
         show_default=False,
     ),
 ]
+Target = Annotated[str, typer.Option(metavar="COLUMN", help="The number to predict.")]
 Output = Annotated[
     Path | None,
     typer.Option(
@@ -127,6 +128,7 @@ Numbers = Annotated[list[str] | None, _columns("--number", "Use these columns as
 Dates = Annotated[list[str] | None, _columns("--date", "Use these columns as dates.")]
 Categories = Annotated[list[str] | None, _columns("--category", "Use these columns as categories.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet of NEW.")]
+OnlySheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")]
 TrainSheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet of TRAIN.")]
 DecimalMark = Annotated[
     Decimal | None,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from surefoot.files.text import count
 from surefoot.files.training import Training
+from surefoot.wording import count
 
 if TYPE_CHECKING:
     from surefoot.sparsity.estimator import SparsityTest

@@ -124,6 +124,12 @@ class Design:
             raise InputError("The terms of the formula are too large to square. Use larger units.")
         return matrix.T
 
+    def exact_fit_error(self) -> InputError:
+        return InputError(
+            f"{len(self.names):,} coefficients fit the training rows exactly, so the noise is "
+            "unknown. Use fewer columns, or more rows."
+        )
+
     def split(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """The intercept and the other coefficients as written, from centred ones `(..., m)`."""
         written = coefficients @ self.uncentre.T

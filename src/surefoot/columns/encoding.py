@@ -89,6 +89,14 @@ class Columns:
         """The number of categories in each column, 0 where it is not categorical."""
         return np.array([len(categories) for categories in self.categories], np.int64)
 
+    def find(self, column: str | int) -> int:
+        """The position of a column that is given by name or by position."""
+        if isinstance(column, int | np.integer) and 0 <= column < len(self.names):
+            return int(column)
+        if column not in self.names:
+            raise InputError(f"{column!r} is not among the columns {self.names[:20]}.")
+        return self.names.index(str(column))
+
     def select(self, X: Table, model: str = "the model") -> pd.DataFrame | Floats:
         """Our columns of `X`, in our order: by name if both sides have names, else by place."""
         table = as_frame_or_numbers(X)

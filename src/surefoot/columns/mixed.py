@@ -7,7 +7,7 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.space import centres_and_spreads
 
-GAP_CODE = -2.0
+GAP_CODE = -2
 FARTHEST = 1e30  # so that the fourth power of an offset is finite
 
 

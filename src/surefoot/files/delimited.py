@@ -17,7 +17,7 @@ from pyarrow import csv as arrow_csv
 from surefoot.errors import InputError
 from surefoot.files.layout import HEAD_ROWS, data_rows, find_header
 from surefoot.files.source import BLOCK_CELLS, Cells, Source
-from surefoot.files.text import count
+from surefoot.wording import count
 
 # Commas come last: they are the likeliest to be inside cells, so they lose a tie.
 _SEPARATORS = "\t;|,"

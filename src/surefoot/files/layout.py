@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from surefoot.errors import InputError
 from surefoot.files.source import Cells, note
-from surefoot.files.text import as_text, count, fold, fold_names, mask, matches, tidy
+from surefoot.files.text import as_text, fold, fold_names, mask, matches, tidy
+from surefoot.wording import count
 
 HEAD_ROWS = 200
 

@@ -80,7 +80,3 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 
 def mask(truths: pa.Array) -> np.ndarray:
     return truths.fill_null(False).to_numpy(zero_copy_only=False)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -39,10 +39,7 @@ def choose_columns(
         return usable[:n]
     places = []
     for feature in [asked] if isinstance(asked, str | int) else asked:
-        by_place = isinstance(feature, int | np.integer) and 0 <= feature < len(names)
-        if not by_place and feature not in names:
-            raise InputError(f"{feature!r} is not among the columns {names[:20]}.")
-        places.append(int(feature) if by_place else names.index(str(feature)))
+        places.append(columns.find(feature))
         if places[-1] not in usable:
             raise InputError(f"Column {names[places[-1]]!r} does not vary in the training rows.")
     if len(set(places)) != n or len(places) != n:

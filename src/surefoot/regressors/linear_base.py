@@ -8,7 +8,6 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.arrays import Floats
 from surefoot.columns.design import Design
 from surefoot.engine.least_squares import LeastSquares
-from surefoot.errors import InputError
 from surefoot.regressors.base import IntervalRegressor
 
 
@@ -30,10 +29,7 @@ class LeastSquaresRegressor(IntervalRegressor):
 
     def _freedom(self) -> int:
         if not self.solution_.degrees_of_freedom:
-            raise InputError(
-                f"{len(self.design_.names):,} coefficients fit the training rows exactly, so the "
-                "noise is unknown. Use fewer columns, or more rows."
-            )
+            raise self.design_.exact_fit_error()
         return self.solution_.degrees_of_freedom
 
     def coefficient_table(self) -> pd.DataFrame:

@@ -116,10 +116,7 @@ class LinearQuantileRegressor(IntervalRegressor):
                 "predict_quantiles, or add levels to `quantiles`."
             )
         if not self.n_spare_rows_ and np.any(levels != 0.5):
-            raise InputError(
-                f"{len(self.design_.names):,} coefficients fit the training rows exactly, so the "
-                "noise is unknown. Use fewer columns, or more rows."
-            )
+            raise self.design_.exact_fit_error()
         return np.sort(self.design_.matrix(self.columns_, rows) @ self.planes_.T, axis=1)
 
     def _tail_scales(self, grid: Floats) -> tuple[Floats, Floats]:

@@ -7,11 +7,10 @@ import numpy as np
 from surefoot.arrays import Floats
 from surefoot.columns.encoding import Columns
 from surefoot.evaluation.leaks import leaking_columns
-from surefoot.files.text import count
 from surefoot.report.digest import Digest
 from surefoot.report.page import Point
 from surefoot.sparsity.reasons import BEYOND, GAP, MISSING, UNSEEN
-from surefoot.wording import clipped, short
+from surefoot.wording import clipped, count, short
 
 MOST_CAUSES, MOST_PREDICTORS = 5, 5
 CAUSES = {

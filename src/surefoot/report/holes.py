@@ -4,7 +4,6 @@ from functools import partial
 
 import pandas as pd
 
-from surefoot.files.text import count
 from surefoot.plots import SparsityMapDisplay
 from surefoot.plots.scales import Scale, ranked_columns
 from surefoot.plots.sparsity_map import MOST_HOLES
@@ -12,6 +11,7 @@ from surefoot.report import pictures
 from surefoot.report.flagged import number, p_value
 from surefoot.report.page import Cell, Listing, Page, Picture, Point, Row
 from surefoot.report.trained import Trained
+from surefoot.wording import count
 
 MOST_MAPS, MOST_NAMED = 4, 3
 
