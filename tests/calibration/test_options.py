@@ -168,3 +168,13 @@ def test_a_line_that_runs_far_below_zero_gets_a_wide_interval():
     [[lower, upper]] = model.predict_interval([[1e6]], 0.8)
     assert lower == 0
     assert upper > 10
+
+
+@pytest.mark.parametrize("estimator", [None, Ridge(1e-6)])
+def test_a_trend_that_runs_below_zero_leaves_an_interval(estimator):
+    rng = np.random.default_rng(3)
+    x = rng.random((300, 1))
+    model = SurefootRegressor(estimator).fit(x, 10.5 - 10 * x[:, 0] + rng.normal(0, 0.1, 300))
+    lower, upper = model.predict_interval([[1.5], [3], [10]]).T
+    assert lower.tolist() == [0, 0, 0]
+    assert 0.1 < upper[0] < upper[1] < upper[2]

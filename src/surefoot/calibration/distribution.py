@@ -7,7 +7,7 @@ import numpy as np
 from surefoot.arrays import Floats
 from surefoot.calibration.response import Transform
 from surefoot.calibration.spread import Noise, Spread
-from surefoot.calibration.support import Support
+from surefoot.calibration.support import OUTSIDE, Support
 
 
 def conformal_levels(n: int) -> Floats:
@@ -27,10 +27,21 @@ class Calibration:
     errors: Floats  # of ordinary left-out rows, each over its spread, sorted
     typical: Floats  # a few errors over the noise alone, to average a mean over
 
-    def scales(self, rows: Floats, places: Floats, centres: Floats) -> tuple[Floats, Floats]:
-        """The local noise, and the whole spread. `places` are the rows, for distances."""
-        noise = self.noise(rows, centres)
-        return self.spread.noise_only(noise), self.spread(noise, self.support.measure(places))
+    def locate(
+        self, rows: Floats, places: Floats, centres: Floats, credible: Floats, floor: float | None
+    ) -> tuple[Floats, Floats, Floats]:
+        """Each row's centre, local noise and whole spread. `places` are the rows, for distances.
+
+        Distances grow only as a logarithm, and a straight trend outruns them. So beyond the range
+        of the data a trend stops at the `floor`, and whatever runs past the two `credible`
+        responses counts as spread.
+        """
+        noise, measures = self.noise(rows, centres), self.support.measure(places)
+        overshoot = np.abs(centres - np.clip(centres, *self.transform(credible)))
+        if floor is not None:
+            lifted = np.maximum(centres, self.transform(np.array([floor])))
+            centres = np.where(measures[:, OUTSIDE] > 0, lifted, centres)
+        return centres, self.spread.noise_only(noise), self.spread(noise, measures) + 2 * overshoot
 
     def means(self, centres: Floats, noise: Floats) -> Floats:
         """Undoing a logarithm gives a median, so this averages over the errors (Duan 1983)."""

@@ -212,8 +212,8 @@ class SurefootRegressor(IntervalRegressor):
             new_gaps = np.isnan(encoded) & numeric & ~calibration.support.had_gaps
             medians = self.coordinates_.tamer.medians
             given = model.predict_new(self._own_columns(X), encoded, new_gaps, medians)
-            ends = np.array([self.y_.min(), self.y_.max()])
-            credible = calibration.transform(ends + np.ptp(ends) * np.array([-1, 1]))
+        ends = np.array([self.y_.min(), self.y_.max()])
+        credible = ends + np.ptp(ends) * np.array([-1, 1])
 
         def describe(block: slice) -> Floats:
             rows = self.coordinates_(encoded[block])
@@ -222,12 +222,11 @@ class SurefootRegressor(IntervalRegressor):
             else:
                 centres = combine(model.parts(rows), calibration.weights)
             places = self.coordinates_.for_distances(encoded[block])
-            noise, scales = calibration.scales(rows, places, centres)
-            if isinstance(model, Blend):
-                return np.column_stack([calibration.means(centres, noise), centres, scales])
-            # A straight line outruns the distances, which grow only as a logarithm.
-            overshoot = np.abs(centres - np.clip(centres, *credible))
-            return np.column_stack([given[block], centres, scales + 2 * overshoot])
+            centres, noise, scales = calibration.locate(
+                rows, places, centres, credible, self.floor_
+            )
+            means = calibration.means(centres, noise) if isinstance(model, Blend) else given[block]
+            return np.column_stack([means, centres, scales])
 
         with serial_blas():
             return np.vstack(map_blocks(describe, len(encoded), self._block_rows(), self.n_jobs))

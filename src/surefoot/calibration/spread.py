@@ -18,6 +18,7 @@ QUIETEST = 0.02  # of the average noise
 MARGINS = np.array([0.15, 0.3, 0.15])
 MEAN_ERROR_PER_SD = 0.8
 LARGEST_PULL = 8.0
+STEEPEST = 3.0  # standard deviations of the response, for each unit of distance
 
 
 @dataclass
@@ -90,7 +91,8 @@ class Spread:
 
         start, bounds = np.array([1, 0.05, 0.05, 0.05]), [(0.3, None), *[(0, None)] * N_DISTANCES]
         found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-10).x.round(4) / units
-        found[1:] *= excess.any(axis=0)  # a distance that no left-out row had teaches nothing
+        # A distance that left-out rows hardly had teaches nothing, and could have any slope.
+        found[1:] = np.minimum(found[1:], STEEPEST / level) * (excess.max(axis=0) > 1e-6)
         return cls(
             level, float(powers[best]), float(found[0] * means[best]), usual, found[1:] + MARGINS
         )

@@ -7,7 +7,7 @@ import numpy as np
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.neighbours import Neighbours
 
-N_DISTANCES = 3
+N_DISTANCES, OUTSIDE = 3, 2  # the last distance is that beyond the range
 ABSURD = 5.0  # standard deviations beyond the range, in any column, however little it matters
 JUST_OUTSIDE = 0.005
 MOST_NEIGHBOURS = 3
