@@ -53,7 +53,9 @@ def test_width_follows_the_local_noise():
     sd = np.where(X[:, 1] > 0, 3, 0.5)
     model = SurefootRegressor().fit(X[:2000], (X[:, 0] + sd * rng.normal(size=3000))[:2000])
     seen = pd.Series(chance(model.predict_interval(X[2000:], 0.8), X[2000:, 0], sd[2000:]))
-    assert seen.groupby(sd[2000:]).mean().tolist() == pytest.approx([0.8, 0.8], abs=0.05)
+    # One width for all would give 1.0 and 0.6. The forest blurs the step, worth about 0.02.
+    allowed = 0.02 + 3 * np.sqrt(0.16 / 1000)
+    assert seen.groupby(sd[2000:]).mean().tolist() == pytest.approx([0.8, 0.8], abs=allowed)
 
 
 def test_a_skewed_response_gets_its_mean_and_its_lopsided_interval():
