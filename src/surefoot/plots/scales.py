@@ -69,7 +69,7 @@ class Scale:
         extra = margin * (high - low or 1)
         if np.any(values % 1 > 0):
             return np.linspace(low - extra, high + extra, n)
-        # Between two whole days or counts there are no rows, and a test would call that a gap.
+        # No row lies between two whole days or counts.
         return np.unique(np.linspace(np.floor(low - extra), np.ceil(high + extra), n).round())
 
     def spread(self, values: Floats, seed: int = 0) -> Floats:

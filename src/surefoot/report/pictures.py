@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import AutoLocator, PercentFormatter
 
 from surefoot.arrays import Floats
 from surefoot.plots.scales import Scale
@@ -36,6 +36,8 @@ def picture(title: str, caption: str, draw: Callable[[Axes], object]) -> Picture
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure, image = Figure((5.2, 4), layout="constrained"), io.BytesIO()
         draw(ax := figure.subplots())
+        if isinstance(ticks := ax.xaxis.get_major_locator(), AutoLocator):
+            ticks.set_params(nbins=5)  # room for labels of six digits
         for marks in ax.collections:
             marks.set_rasterized(len(np.asarray(marks.get_offsets())) > MOST_VECTOR_POINTS)
         figure.savefig(image, format="svg", dpi=170, metadata={"Date": None, "Creator": None})
