@@ -2,7 +2,6 @@
 
 import multiprocessing
 import pickle
-import resource
 import tempfile
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from scipy.spatial import cKDTree
 from sklearn.datasets import make_friedman1
 from sklearn.neighbors import NearestNeighbors
 from tables import as_numbers, load
-from timing import THREADS, run_parts, run_r, show, timed
+from timing import THREADS, memory_mb, run_parts, run_r, show, timed
 
 from surefoot import ForestRegressor, KNNRegressor
 from surefoot.scores import pinball_losses
@@ -34,8 +33,8 @@ cat(median(seconds), mean(r * (rep(levels, each = nrow(r)) - (r < 0))))
 """
 
 
-def friedman(n):
-    X, y = make_friedman1(n * 7 // 5, noise=1, random_state=0)
+def friedman(n, seed=0):
+    X, y = make_friedman1(n * 7 // 5, noise=1, random_state=seed)
     return X[:n], y[:n], X[n:], y[n:]
 
 
@@ -45,7 +44,7 @@ def diamonds():
     return X[~new], y[~new], X[new], y[new]
 
 
-def race(title, X, y, X_new, y_new, ranger=False):
+def race(X, y, X_new, y_new, ranger=False):
     A, B = as_numbers(pd.DataFrame(X), pd.DataFrame(X_new))
     # The same share of the columns, where categories have become indicators.
     settings = {**SETTINGS, "max_features": round(3 * A.shape[1] / X.shape[1])}
@@ -66,16 +65,25 @@ def race(title, X, y, X_new, y_new, ranger=False):
                 pd.DataFrame(table).add_prefix("x").assign(y=response).to_csv(path, index=False)
             if found := run_r(RANGER, *paths, THREADS):
                 rows.append({"model": "ranger", "seconds": found[0], "loss": found[1]})
-    show(title, [{**row, "times ours": row["seconds"] / rows[0]["seconds"]} for row in rows], 4)
+    return pd.DataFrame(rows)
+
+
+def show_races(title, *races):
+    table = pd.concat(races).groupby("model", sort=False).mean()
+    show(title, table.assign(times_ours=table.seconds / table.seconds.iloc[0]), 4)
 
 
 def large():
-    race("Friedman, 50,000 rows", *friedman(50_000), ranger=True)
+    show_races("Friedman, 50,000 rows", race(*friedman(50_000), ranger=True))
 
 
-def others():
-    race("Friedman, 1,000 rows", *friedman(1000))
-    race("diamonds", *diamonds())
+def small():
+    # The loss on 400 rows varies by 1% with a forest's seed alone, so this takes ten tables.
+    show_races("Friedman, 1,000 rows", *(race(*friedman(1000, seed)) for seed in range(10)))
+
+
+def real():
+    show_races("diamonds", race(*diamonds()))
 
 
 def neighbours():
@@ -103,10 +111,9 @@ def time_and_memory(n):
 
     work(*friedman(n // 7))  # loads the compiled loops
     data = friedman(n)
-    held = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    held = memory_mb("VmRSS")
     seconds, _ = timed(lambda: work(*data), warm_up=False)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return {"rows": n, "seconds": seconds, "peak MB": peak / 1e6, "added MB": (peak - held) / 1e6}
+    return {"rows": n, "seconds": seconds, "peak MB": memory_mb(), "added MB": memory_mb() - held}
 
 
 def scaling():
@@ -116,4 +123,4 @@ def scaling():
 
 
 if __name__ == "__main__":
-    run_parts(large, others, neighbours, scaling)
+    run_parts(large, small, real, neighbours, scaling)

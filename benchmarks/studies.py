@@ -1,7 +1,6 @@
 """The simulation lab's speed and memory: `python benchmarks/studies.py [PART ...]`."""
 
 import multiprocessing
-import resource
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import statsmodels.api as sm
 from quantile_forest import RandomForestQuantileRegressor
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
-from timing import run_parts, show, timed
+from timing import memory_mb, run_parts, show, timed
 
 from surefoot.scores import covered
 from surefoot.studies import simulate
@@ -61,7 +60,7 @@ def peak_memory(replicates):
     simulate(STUDY, replicates, n_jobs=1)
     return {
         "replicates": replicates,
-        "MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+        "MB": memory_mb(),
     }
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -33,6 +34,12 @@ def run_r(script: str, *arguments: object) -> list[float] | None:
     command = ["Rscript", "-e", script, *map(str, arguments)]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
     return [float(word) for word in done.stdout.split()]
+
+
+def memory_mb(field: str = "VmHWM") -> float:
+    """This process's peak memory on Linux, or with "VmRSS" what it holds now."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1e3
 
 
 def show(title: str, table: pd.DataFrame | list[dict], digits: int = 3) -> None:

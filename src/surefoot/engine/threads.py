@@ -7,7 +7,7 @@ from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
 
-from joblib import effective_n_jobs
+from joblib import cpu_count, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
@@ -15,12 +15,19 @@ Result = TypeVar("Result")
 _lock, _holders = Lock(), list[Any]()
 
 
+def count_threads(n_jobs: int | None) -> int:
+    """As in joblib, which however counts processes, and so allows a daemon only one."""
+    if not n_jobs:
+        return int(effective_n_jobs(n_jobs))
+    return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
+
+
 def map_threads(
     work: Callable[[Piece], Result], pieces: Sequence[Piece], n_jobs: int | None
 ) -> list[Result]:
     """`work` on each piece. `n_jobs` means what it does in joblib."""
     # joblib's own pool polls every 10 ms, which is longer than a small forest takes.
-    n_threads = min(effective_n_jobs(n_jobs), len(pieces))
+    n_threads = min(count_threads(n_jobs), len(pieces))
     if n_threads <= 1:
         return [work(piece) for piece in pieces]
     with ThreadPoolExecutor(n_threads) as pool:

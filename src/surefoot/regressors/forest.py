@@ -19,7 +19,9 @@ from surefoot.regressors.leaves import LeafSmoother, leaf_size
 from surefoot.regressors.smoother import stack
 from surefoot.scores import covered
 
-N_BUCKETS = 256  # cuts tried in a node, spread over the ranks that the node itself holds
+# Cuts tried in a node, spread over the ranks that the node itself holds. The trees of a large table
+# have more levels in which to refine a cut, and lose nothing by trying half as many.
+N_BUCKETS, LARGE_TABLE = 256, 20_000
 LEAF_SIZES = (5, 10, 20, 40, 80)
 CHECKED_ROWS = 4000
 
@@ -88,10 +90,11 @@ class ForestRegressor(LeafSmoother):
             sizes = [LEAF_SIZES[0], *(s for s in LEAF_SIZES[1:] if 4 * s <= len(self.y_))]
         else:
             sizes = [leaf_size(self.min_samples_leaf, len(self.y_))]
+        n_buckets = N_BUCKETS // 2 if len(self.y_) > LARGE_TABLE else N_BUCKETS
         for size in sizes:
             self.min_samples_leaf_ = size
             self.forest_ = grow(
-                n_trees=n_trees, min_leaf=size, bootstrap=self.bootstrap, n_buckets=N_BUCKETS
+                n_trees=n_trees, min_leaf=size, bootstrap=self.bootstrap, n_buckets=n_buckets
             )
             # Where the predictors allow no small leaves, their least size changes nothing.
             settled = size == sizes[-1] or self.forest_.mean_leaf_size > 4 * sizes[-1]

@@ -91,7 +91,7 @@ class LeafSmoother(Smoother):
 
     def _block_rows(self) -> int:
         # A large tree is fetched from memory once for each block, so blocks grow with it.
-        return int(np.clip(len(self.y_) // 16, 256, 16384))
+        return int(np.clip(len(self.y_) // 20, 256, 16384))
 
     def _weights(self, rows: Floats) -> Iterable[Weights]:
         return leaf_weights(self.forest_, self.forest_.trees.leaves(rows), self.sample_weight_)
