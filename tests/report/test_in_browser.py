@@ -81,7 +81,7 @@ def test_a_saved_model_with_a_time_column_and_a_leak(surefoot, opened):
         page = opened(f"{command} new.csv --model m.surefoot -o out.csv")
         assert page.inner_text("h1") == "All 6 new rows are unlike the training data."
         assert "tax may leak the target" in page.inner_text(".warning")
-        assert "the time is far from the training period" in page.inner_text("#answer")
+        assert "6 rows: sold is beyond its range in training" in page.inner_text("#answer")
         assert "sold2031-01-01---" in page.text_content("details").replace("\n", "")
 
 

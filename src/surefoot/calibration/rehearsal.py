@@ -43,7 +43,7 @@ def _for_the_future(later: Floats, at_random: Floats) -> Floats:
 
 @dataclass
 class Rehearsal:
-    """One table's calibration. `rows` are in `Coordinates`; `folds` begin with the random ones."""
+    """One table's calibration. `rows` are in `Coordinates`; random folds come first, later last."""
 
     learner: Learner
     folds: list[Fold]
@@ -58,6 +58,10 @@ class Rehearsal:
 
     def _numbers(self, kind: str) -> list[int]:
         return [i for i, fold in enumerate(self.folds) if fold.kind == kind]
+
+    @property
+    def _n_untimed(self) -> int:
+        return len(self.folds) - len(self._numbers(LATER))
 
     def _support(self, train: Ints) -> Support:
         return Support.learn(self.places[train], self.n_categories, self.shares, self.leading)
@@ -106,7 +110,7 @@ class Rehearsal:
             return LeftOut(held, centres[i], noise, self._support(train).measure(self.places[held]))
 
         by_fold = map_threads(judge, range(len(self.folds)), self.n_jobs)
-        return by_fold, learn_noise(known, 2 * NOISE_TREES, len(self.folds))
+        return by_fold, learn_noise(known, 2 * NOISE_TREES, self._n_untimed)
 
     def _held_back(self, fold: Fold, noise: Noise) -> LeftOut:
         """A large table's calibration rows. Trees gain with size, so the parts are weighed anew."""
@@ -126,7 +130,8 @@ class Rehearsal:
     def run(self, held_back: Fold | None) -> tuple[Calibration, Ints, Floats]:
         """The calibration, the rows that it was made on, and their left-out means."""
         learner, (by_fold, noise) = self.learner, self._left_out()
-        every = LeftOut.join(by_fold)
+        # Later rows are judged against this spread, and so have no part in it.
+        every = LeftOut.join(by_fold[: self._n_untimed])
         ordinary = LeftOut.join(by_fold[i] for i in self._numbers(RANDOM))
         sizes = np.abs(learner.z[every.rows] - every.centres)
         spread = Spread.learn(sizes, every.noise, every.measures, len(ordinary.rows))

@@ -18,7 +18,6 @@ CAUSES = {
     GAP: "{}, alone or with other columns, falls where training has few rows",
     UNSEEN: "{} has a value, or a pairing of values, that training lacks",
     MISSING: "{} is blank, which is rare or unknown in training",
-    "": "the time is far from the training period",
 }
 
 

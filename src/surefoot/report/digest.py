@@ -85,4 +85,4 @@ class Digest:
     def _count_causes(self, found: pd.DataFrame) -> None:
         """A row counts once, under the first thing wrong with it and the first column blamed."""
         for kind, columns in zip(found["kind"], found["columns"], strict=True):
-            self.causes[kind, columns[0] if columns else ""] += 1
+            self.causes[kind, columns[0]] += 1
