@@ -95,13 +95,14 @@ def test_rows_of_zero_weight_are_not_there(mixed):
     assert weighted.weights(X)[:, ~kept].nnz == 0
 
 
-def test_default_intervals_cover_where_noise_dominates():
+@pytest.mark.parametrize(("n", "replicates"), [(100, 60), (500, 20)])
+def test_default_intervals_cover_where_noise_dominates(n, replicates):
     rng, seen = np.random.default_rng(5), []
-    for _ in range(30):
+    for _ in range(replicates):
         x, y = rng.random((1500, 1)), rng.normal(size=1500)
-        lower, upper = ForestRegressor().fit(x[:500], y[:500]).predict_interval(x[500:], 0.8).T
-        seen.append(np.mean((lower <= y[500:]) & (y[500:] <= upper)))
-    assert np.mean(seen) > 0.78 - 2 * np.std(seen) / np.sqrt(30)
+        lower, upper = ForestRegressor().fit(x[:n], y[:n]).predict_interval(x[n:], 0.9).T
+        seen.append(np.mean((lower <= y[n:]) & (y[n:] <= upper)))
+    assert np.mean(seen) > 0.88 - 2 * np.std(seen) / np.sqrt(replicates)
 
 
 def test_out_of_bag_needs_a_bootstrap(mixed):

@@ -87,7 +87,7 @@ class ForestRegressor(LeafSmoother):
         n_trees = whole_number(self.n_estimators, "n_estimators")
         grow = self._grower(X, y, sample_weight, self.n_jobs)
         if is_auto(self.min_samples_leaf):
-            sizes = [LEAF_SIZES[0], *(s for s in LEAF_SIZES[1:] if 4 * s <= len(self.y_))]
+            sizes = [LEAF_SIZES[0], *(s for s in LEAF_SIZES[1:] if 2 * s <= len(self.y_))]
         else:
             sizes = [leaf_size(self.min_samples_leaf, len(self.y_))]
         n_buckets = N_BUCKETS // 2 if len(self.y_) > LARGE_TABLE else N_BUCKETS
@@ -110,7 +110,9 @@ class ForestRegressor(LeafSmoother):
         known = ~np.isnan(ends[:, 0])
         y, ends = self.y_[own][known], ends[known]
         hits = covered(y, ends[:, :2]).sum(), covered(y, ends[:, 2:]).sum()
-        return bool(hits[0] >= 0.79 * len(y) and hits[1] >= 0.89 * len(y))
+        # Stopping at the first size that passes favours luck, of which a small table has more.
+        slack = 0.01 * len(y) - 3
+        return bool(hits[0] >= 0.8 * len(y) - slack and hits[1] >= 0.9 * len(y) - slack)
 
     def _out_of_bag_weights(self, leaves: Ints, own: Ints) -> Iterable[Weights]:
         if not self.bootstrap:
