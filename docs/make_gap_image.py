@@ -15,7 +15,7 @@ y = (X["x"] - 1.2 * np.sin(X["x"] / 1.5) + rng.normal(0, 0.45, 700)).rename("y")
 gap = X["x"].between(3.5, 6.5)
 
 figure = Figure((10, 3.7), layout="constrained")
-models = {"Quantile forest": ForestRegressor(), "Surefoot": SurefootRegressor()}
+models = {"Quantile forest": ForestRegressor(min_samples_leaf=10), "Surefoot": SurefootRegressor()}
 for ax, (name, model) in zip(figure.subplots(1, 2, sharey=True), models.items(), strict=True):
     model.fit(X[~gap], y[~gap])
     BandDisplay.from_estimator(model, X[~gap], y[~gap], "x", coverage=0.8, margin=0, ax=ax)
