@@ -75,12 +75,11 @@ def check(
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.terminal import working
     from surefoot.files.training import Roles
-    from surefoot.files.values import Spelling
     from surefoot.sparsity.estimator import SparsityTest
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
-    spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
+    spelling = options.parse_spelling(decimal, date_order)
     model, schema = open_model(saved, target, level, predicting=False) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:
         if (training := job.training) is not None:

@@ -53,12 +53,11 @@ def compare(
     from surefoot.evaluation import candidates, comparison
     from surefoot.files.opening import open_table
     from surefoot.files.training import Roles, read_training
-    from surefoot.files.values import Spelling
 
     if report is not None:
         check_report(report, [train])
     roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
-    spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
+    spelling = options.parse_spelling(decimal, date_order)
     named = [name for name in (target, group) if name is not None]
     with working("Reading"), open_table(train, sheet, named) as source:
         training = read_training(source, roles, spelling)

@@ -47,12 +47,11 @@ def fit(
     from surefoot.cli.terminal import say
     from surefoot.files.output import check_writable
     from surefoot.files.training import Roles
-    from surefoot.files.values import Spelling
     from surefoot.saved.archive import TRAINING_DATA, write_model
 
     check_writable(output, [train])
     roles = Roles(target, group, time, ignore or (), number or (), date or (), category or ())
-    spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
+    spelling = options.parse_spelling(decimal, date_order)
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
         assert job.training is not None
         model = fit_model(job.training, method or "auto", level or 0.05, allow_negative)

@@ -3,12 +3,15 @@
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from surefoot.cli.methods import METHODS, Method
 from surefoot.errors import InputError
+
+if TYPE_CHECKING:
+    from surefoot.files.values import Spelling
 
 
 class Decimal(StrEnum):
@@ -43,6 +46,12 @@ def parse_share(text: str, option: str, example: int) -> float:
 
 def parse_alpha(text: str | None) -> float | None:
     return None if text is None else parse_share(text, "--alpha", 5)
+
+
+def parse_spelling(decimal: Decimal | None, date_order: DateOrder | None) -> "Spelling":
+    from surefoot.files.values import Spelling
+
+    return Spelling(decimal and decimal.mark, date_order and date_order.value)
 
 
 def refuse_with_model(**given: object) -> None:

@@ -72,11 +72,10 @@ def predict(
     from surefoot.cli.fitting import fit_model, notes_of, open_model
     from surefoot.cli.job import Paths, open_job
     from surefoot.files.training import Roles
-    from surefoot.files.values import Spelling
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(target, group, time, ignore or (), number or (), date or (), category or ())
-    spelling = Spelling(decimal and decimal.mark, date_order and date_order.value)
+    spelling = options.parse_spelling(decimal, date_order)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:
         if job.training is not None:

@@ -26,14 +26,21 @@ def innermost(model: Any, X: Table) -> tuple[Any, Table]:
     return model, X
 
 
-def _score(
-    model: Any, X: Table, y: ArrayLike, *, name: str, coverage: float, levels: list[float]
-) -> float:
+def innermost_with(method: str, model: Any, X: Table) -> tuple[Any, Table]:
+    """`innermost`, which must have this method for intervals or quantiles."""
     model, X = innermost(model, X)
-    if not hasattr(model, "predict_quantiles" if name == "pinball_loss" else "predict_interval"):
+    if not hasattr(model, method):
         raise InputError(
             f"{type(model).__name__} gives no intervals. Put it inside SurefootRegressor."
         )
+    return model, X
+
+
+def _score(
+    model: Any, X: Table, y: ArrayLike, *, name: str, coverage: float, levels: list[float]
+) -> float:
+    method = "predict_quantiles" if name == "pinball_loss" else "predict_interval"
+    model, X = innermost_with(method, model, X)
     if name == "pinball_loss":
         return -scores.pinball_loss(y, model.predict_quantiles(X, levels), levels)
     intervals = model.predict_interval(X, coverage=coverage)

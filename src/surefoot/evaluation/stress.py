@@ -13,13 +13,13 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from surefoot.arrays import Bools, Floats, Ints, Table
-from surefoot.calibration.estimator import SurefootRegressor
+from surefoot.calibration.estimator import N_LEADING, SurefootRegressor
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
 from surefoot.columns.response import as_groups, as_response
 from surefoot.errors import InputError
 from surefoot.estimator import seed_from, share, whole_number
-from surefoot.evaluation.scorers import innermost
+from surefoot.evaluation.scorers import innermost_with
 from surefoot.relevance import relevance
 from surefoot.scores import covered, interval_scores
 from surefoot.sparsity.estimator import SparsityTest
@@ -80,10 +80,7 @@ def _try(
     fitted = clone(model).fit(
         old, y[train], **(grouped if has_fit_parameter(model, "groups") else {})
     )
-    inner, given = innermost(fitted, new)
-    if not hasattr(inner, "predict_interval"):
-        name = type(inner).__name__
-        raise InputError(f"{name} gives no intervals. Put it inside SurefootRegressor.")
+    inner, given = innermost_with("predict_interval", fitted, new)
     intervals = np.asarray(inner.predict_interval(given, coverage=coverage))
     own_test = isinstance(fitted, SurefootRegressor)
     flags = (fitted if own_test else SparsityTest().fit(old, y[train], **grouped)).explain(new)
@@ -124,7 +121,7 @@ def stress_test(
     if n < FEWEST_ROWS:
         raise InputError(f"A stress test needs at least {FEWEST_ROWS} rows, and there are {n}.")
     shares = relevance(rows, n_categories, response, None)
-    leading = SingleColumns.learn(rows, n_categories, shares, owners).continuous(shares)[:3]
+    leading = SingleColumns.learn(rows, n_categories, shares, owners).continuous(shares)[:N_LEADING]
     z = np.nan_to_num(Coordinates.learn(rows, n_categories)(rows)[:, leading])
     rng, results = np.random.default_rng(seed_from(random_state)), []
     for repeat in range(whole_number(n_repeats, "n_repeats")):
