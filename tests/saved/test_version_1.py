@@ -1,0 +1,40 @@
+"""The files in `version_1/` are never made again: every later format must go on reading them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import surefoot as sf
+from surefoot.cli import main
+
+RICH = Path(__file__).parent / "version_1" / "rich"
+NEW = pd.read_csv(RICH / "new.csv", parse_dates=["sold"])
+STORED = dict(np.load(RICH / "answers.npz"))
+CALIBRATED = ["trees_and_curves", "random_trees", "time", "groups", "wrapped_time", "command"]
+
+
+def answers(model):
+    quantiles = model.predict_quantiles(NEW, [0.003, 0.1, 0.437, 0.9, 0.99])
+    return np.column_stack([model.predict(NEW), quantiles, model.predict_cdf(NEW, [0, 300])])
+
+
+@pytest.mark.parametrize("name", [*CALIBRATED, "forest", "knn"])
+def test_a_regressor_answers_as_it_did(name):
+    assert_allclose(answers(sf.load(RICH / f"{name}.surefoot")), STORED[name], 1e-6, 1e-9)
+
+
+@pytest.mark.parametrize("name", [*CALIBRATED, "sparsity"])
+def test_the_same_rows_are_lonely(name):
+    found = sf.load(RICH / f"{name}.surefoot").explain(NEW)["p_value"]
+    assert_allclose(found, STORED[f"{name}_p_values"])
+
+
+def test_the_command_reads_new_rows_as_it_did(tmp_path):
+    model, output = str(RICH / "command.surefoot"), str(tmp_path / "out.csv")
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", str(RICH / "new.csv"), "--model", model, "--coverage", "80", "-o", output])
+    found = pd.read_csv(output)[["prediction", "lower", "upper"]]
+    assert_allclose(found, STORED["command_output"], 1e-6)
