@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from joblib import Parallel, delayed
 
 THREADS = 2
 
@@ -24,6 +25,12 @@ def timed(work: Callable[[], Any], repeats: int = 3, warm_up: bool = True) -> tu
         result = work()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds), result
+
+
+def gather(work, cases):
+    """`work` gives a list of records for each case."""
+    found = Parallel(THREADS)(delayed(work)(*case) for case in cases)
+    return pd.DataFrame([record for records in found for record in records])
 
 
 def run_r(script: str, *arguments: object) -> list[float] | None:

@@ -22,7 +22,7 @@ def r_values():
 
 @pytest.fixture
 def mixed():
-    """300 rows of numbers, text, booleans, dates and gaps, and a response."""
+    """300 rows of numbers, text, booleans, dates and missing values, and a response."""
     rng, n = np.random.default_rng(0), 300
     X = pd.DataFrame(
         {

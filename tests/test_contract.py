@@ -122,3 +122,30 @@ def test_in_a_pipeline_under_grid_search(model, mixed):
     pipeline = make_pipeline(StandardScaler(), model)
     search = GridSearchCV(pipeline, {"standardscaler__with_mean": [True, False]}, cv=2)
     assert search.fit(X[["area", "rooms"]], y).best_score_ > 0.7
+
+
+def test_a_forecast_agrees_with_itself_and_outlives_a_refit(model, mixed):
+    X, y = mixed
+    forecast, expected = model.fit(X[:150], y[:150]).forecast(X[280:]), answers(model, X[280:])
+    model.fit(X[:30][["area"]], -y[:30])
+    assert_array_equal(np.column_stack([forecast.mean(), forecast.interval(0.8)]), expected)
+    own = y[280:]
+    assert_allclose(1 - forecast.chance_above(own), np.diag(forecast.cdf(own)))
+    assert_allclose(forecast.chance_below(own), forecast.cdf(own - 1e-9).diagonal(), atol=1e-6)
+    draws = forecast.sample(2000, random_state=0)
+    assert_array_equal(draws, forecast.sample(2000, random_state=0))
+    assert np.abs(np.corrcoef(draws) - np.eye(20)).max() < 5 / np.sqrt(2000)
+    below = (draws[:, :, None] <= forecast.quantiles([0.2, 0.9])[:, None]).mean(axis=(0, 1))
+    assert (below > np.array([0.2, 0.9]) - 0.01).all()
+    above = (draws[:, :, None] >= forecast.quantiles([0.2, 0.9])[:, None]).mean(axis=(0, 1))
+    assert (above > np.array([0.8, 0.1]) - 0.01).all()
+    with pytest.raises(InputError, match="one for each of the 20 rows"):
+        forecast.chance_above([1, 2])
+
+
+def test_a_refused_refit_changes_nothing(model, mixed):
+    X, y = mixed
+    expected = answers(model.fit(X[:60], y[:60]), X)
+    with pytest.raises(InputError):
+        model.fit(X[["town", "area"]], np.where(y > 300, np.nan, y))
+    assert_array_equal(answers(model, X), expected)

@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from surefoot.calibration.estimator import SurefootRegressor
     from surefoot.errors import InputError
     from surefoot.evaluation.comparison import compare
     from surefoot.evaluation.scorers import scorer
     from surefoot.evaluation.stress import stress_test
+    from surefoot.forecasts.forecast import Forecast
+    from surefoot.model import SurefootRegressor
     from surefoot.regressors.conditional_variance import ConditionalVarianceRegressor
     from surefoot.regressors.forest import ForestRegressor
     from surefoot.regressors.kernel import KernelRegressor
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `surefoot --help` waits for neither scikit-learn nor numba.
 _HOMES = {
     "ConditionalVarianceRegressor": "regressors.conditional_variance",
+    "Forecast": "forecasts.forecast",
     "ForestRegressor": "regressors.forest",
     "InputError": "errors",
     "KNNRegressor": "regressors.knn",
@@ -33,7 +35,7 @@ _HOMES = {
     "LinearQuantileRegressor": "regressors.linear_quantile",
     "LinearRegressor": "regressors.linear",
     "SparsityTest": "sparsity.estimator",
-    "SurefootRegressor": "calibration.estimator",
+    "SurefootRegressor": "model",
     "TreeRegressor": "regressors.tree",
     "compare": "evaluation.comparison",
     "interval_coverage": "scores",
@@ -49,6 +51,7 @@ _HOMES = {
 
 __all__ = [
     "ConditionalVarianceRegressor",
+    "Forecast",
     "ForestRegressor",
     "InputError",
     "KNNRegressor",

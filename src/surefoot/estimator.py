@@ -1,8 +1,9 @@
 """What all our estimators share: taking a table, and checking settings."""
 
 import numbers
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,29 @@ from surefoot.arrays import Floats, Table
 from surefoot.columns.encoding import Columns
 from surefoot.errors import InputError
 
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Make a `fit` that is refused, or interrupted, leave the estimator as it was."""
+
+    @wraps(fit)
+    def guarded(self: Any, *arguments: Any, **named: Any) -> Any:
+        before = vars(self).copy()
+        try:
+            return fit(self, *arguments, **named)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Fit, guarded)
+
 
 class TableEstimator(BaseEstimator):
-    """A scikit-learn estimator that takes numbers, text, booleans, dates and gaps."""
+    """A scikit-learn estimator that takes numbers, text, booleans, dates and missing values."""
+
+    columns_: Columns
+    n_features_in_: int
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

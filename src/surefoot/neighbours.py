@@ -1,5 +1,6 @@
 """Nearest-row search."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.nearest import LEAF_ROWS, build_tree, screen_tile, search_tree
 from surefoot.engine.threads import map_blocks, serial_blas
+from surefoot.stored import stored
 
 TREE_COLUMNS = 12  # with more columns of equal spread, a tree prunes too little to pay
 FARTHEST = 1e100  # coordinates are clipped here, so that a squared distance is finite
@@ -29,19 +31,24 @@ def content_order(points: Floats, y: Floats) -> Ints:
     return order[rng.permutation(len(order))]
 
 
+@stored("neighbours")
+@dataclass(eq=False)
 class Neighbours:
     """Exact Euclidean neighbours among `points`. A query's result depends on no other query.
 
-    `owners` labels the points, by default with their own positions. A query can skip all the
-    points of one owner; a point whose owner is negative is never skipped.
+    `groups` labels the points, by default with their own positions. A query can skip all the
+    points of one group; a point whose group is negative is never skipped.
     """
 
-    def __init__(self, points: Floats, owners: Ints | None = None) -> None:
-        self.points = np.clip(points, -FARTHEST, FARTHEST, order="C", dtype=np.float64)
+    points: Floats
+    groups: Ints | None = None
+
+    def __post_init__(self) -> None:
+        self.points = np.clip(self.points, -FARTHEST, FARTHEST, order="C", dtype=np.float64)
         n, d = self.points.shape
-        self.owners = np.arange(n) if owners is None else np.array(owners, np.int64)
-        if 0 in (n, d) or self.owners.shape != (n,) or np.isnan(self.points).any():
-            raise ValueError("the points must have no gaps, and one owner each")
+        self._groups = np.arange(n) if self.groups is None else np.array(self.groups, np.int64)
+        if 0 in (n, d) or self._groups.shape != (n,) or np.isnan(self.points).any():
+            raise ValueError("the points must have no missing values, and one group each")
         self._by_tree = d <= TREE_COLUMNS or self._effective_columns() <= TREE_COLUMNS / 2
         if self._by_tree:
             n_leaves = 1 << max(0, (n - 1) // LEAF_ROWS).bit_length()
@@ -63,7 +70,7 @@ class Neighbours:
         return float(variances.sum() / max(variances.max(), 1e-300))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"points": self.points, "owners": self.owners}
+        return {"points": self.points, "groups": self.groups}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Neighbours.__init__(self, **state)
@@ -76,7 +83,7 @@ class Neighbours:
     ) -> tuple[Floats, Ints]:
         """Distances and positions, each `(n, k)`, nearest first.
 
-        `skip` names an owner for each query. Where fewer than `k` points remain, the rest of the
+        `skip` names a group for each query. Where fewer than `k` points remain, the rest of the
         distances are infinite.
         """
         queries = np.clip(queries, -FARTHEST, FARTHEST, order="C", dtype=np.float64)
@@ -99,7 +106,7 @@ class Neighbours:
 
     def _search_tree(self, queries: Floats, skipped: Ints, squares: Floats, found: Ints) -> None:
         search_tree(
-            self._boxes, self._blocks, self._members, self.owners, queries, skipped, squares, found
+            self._boxes, self._blocks, self._members, self._groups, queries, skipped, squares, found
         )
 
     def _sort_all(self, queries: Floats, skipped: Ints, squares: Floats, found: Ints) -> None:
@@ -108,7 +115,7 @@ class Neighbours:
         for i, (query, skip) in enumerate(zip(queries, skipped, strict=True)):
             offsets = self.points - query
             every = np.einsum("ij,ij->i", offsets, offsets)
-            every[(self.owners == skip) & (skip >= 0)] = np.inf
+            every[(self._groups == skip) & (skip >= 0)] = np.inf
             near = np.flatnonzero(every <= np.partition(every, k - 1)[k - 1])
             found[i, :k] = near[np.argsort(every[near], kind="stable")[:k]]
             squares[i, :k] = every[found[i, :k]]
@@ -121,5 +128,5 @@ class Neighbours:
             for first in range(0, len(self), TILE_ROWS):
                 rough = single @ self._screen[first : first + TILE_ROWS].T
                 screen_tile(
-                    rough, slack, first, self.points, self.owners, queries, skipped, squares, found
+                    rough, slack, first, self.points, self._groups, queries, skipped, squares, found
                 )

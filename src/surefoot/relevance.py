@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.forest import grow_forest
-from surefoot.engine.ranks import GAP, rank_columns
+from surefoot.engine.ranks import MISSING, rank_columns
 
 MOST_ROWS, MOST_COLUMNS, MOST_CANDIDATES = 5000, 80, 100
 FLOOR = 0.02  # of the average share: no column is ignored altogether
@@ -17,9 +17,9 @@ def _mid_ranks(places: Ints) -> Floats:
     return np.asarray((np.cumsum(counts) - (counts + len(places)) / 2)[places])
 
 
-def most_relevant(shares: Floats) -> Ints:
+def most_relevant(relevance: Floats) -> Ints:
     """The columns of a wide table that are worth growing trees on, in the table's order."""
-    return np.sort(np.argsort(-shares, kind="stable")[:MOST_COLUMNS])
+    return np.sort(np.argsort(-relevance, kind="stable")[:MOST_COLUMNS])
 
 
 def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -> Floats:
@@ -36,10 +36,10 @@ def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -
         min_leaf=max(3, len(kept) // 50), max_depth=12, bootstrap=True, n_buckets=64, seed=0,
         n_jobs=n_jobs,
     ).gains  # fmt: skip
-    shares = gains / max(gains.sum(), 1e-300)
+    found = gains / max(gains.sum(), 1e-300)
     squares = np.zeros(p)
     for j in np.flatnonzero(n_categories == 0):
-        known = ranks.ranks[j] != GAP
+        known = ranks.ranks[j] != MISSING
         x, centred = _mid_ranks(ranks.ranks[j][known]), response[known]
         if x.any() and np.ptp(centred):
             centred = centred - centred.mean()
@@ -47,6 +47,6 @@ def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -
             squares[j] = max(square - 4 / len(x), 0) * len(x) / len(kept)  # less what chance gives
     if squares.any():
         numeric = n_categories == 0
-        shares[numeric] = (shares + squares / squares.sum() * shares[numeric].sum())[numeric] / 2
-    shares += FLOOR / p
-    return np.round(shares / shares.sum(), 12)
+        found[numeric] = (found + squares / squares.sum() * found[numeric].sum())[numeric] / 2
+    found += FLOOR / p
+    return np.round(found / found.sum(), 12)

@@ -38,7 +38,7 @@ def _numbers(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Floats:
     if array.shape != tuple(len(np.atleast_1d(array)) if n < 0 else n for n in shape):
         raise InputError(f"{name} must have shape {shape}, not {array.shape}.".replace("-1", "n"))
     if not array.size or np.isnan(array).any():
-        raise InputError(f"{name} is empty or has gaps (NaN).")
+        raise InputError(f"{name} is empty or has missing values (NaN).")
     return array
 
 

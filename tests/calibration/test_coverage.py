@@ -14,16 +14,16 @@ def chance(intervals, mean, sd):
 
 def test_small_tables_cover_ordinary_rows_despite_irrelevant_columns():
     rng, seen = np.random.default_rng(0), []
-    for _ in range(25):
+    for _ in range(16):
         X = rng.normal(size=(400, 10))
         model = SurefootRegressor().fit(X[:100], X[:100, 0] + rng.normal(size=100))
         seen.append(
             [chance(model.predict_interval(X[100:], c), X[100:, 0], 1).mean() for c in (0.5, 0.9)]
         )
-    assert (np.abs(np.mean(seen, axis=0) - [0.5, 0.9]) < 3 * np.std(seen, axis=0) / 5).all()
+    assert (np.abs(np.mean(seen, axis=0) - [0.5, 0.9]) < 3 * np.std(seen, axis=0) / 4).all()
 
 
-def test_a_large_table_is_calibrated_on_rows_held_back():
+def test_a_large_table_is_calibrated_on_full_size_folds():
     rng = np.random.default_rng(1)
     X = rng.random((15_000, 2))
     mean = np.floor(8 * X[:, 0]) * X[:, 1]

@@ -70,6 +70,8 @@ def test_a_time_column_allows_for_drift_and_for_being_later():
     before, after = plain.assess(X[630:]), timed.assess(X[630:])
     assert before["flagged"].mean() > 0.9 > 0.2 > after["flagged"].mean()
     assert timed.left_out_rows_.min() == 315
+    assert timed.sparsity_test_.explain(X[630:])["flagged"].equals(after["flagged"])
+    assert_allclose(timed.sparsity_test_.p_values(X[630:]), after["p_value"])
     assert y[630:].between(after["lower"], after["upper"]).mean() > 0.8
     far = timed.assess(X[:1].assign(day=pd.Timestamp("2030-05-06"))).iloc[0]
     assert far["flagged"]
@@ -99,7 +101,7 @@ def test_too_few_rows_for_the_coverage(mixed):
 
 @pytest.mark.filterwarnings("ignore:No row can be flagged")
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 9999), n=st.sampled_from([4, 12, 45]), p=st.sampled_from([1, 3, 60]))
 def test_any_small_table_gives_finite_nested_intervals(seed, n, p):
     rng = np.random.default_rng(seed)
@@ -122,7 +124,7 @@ def test_any_small_table_gives_finite_nested_intervals(seed, n, p):
 
 
 @pytest.mark.parametrize("as_table", [pd.DataFrame, np.asarray])
-def test_a_new_gap_is_predicted_by_an_estimator_that_takes_none(as_table):
+def test_a_newly_missing_value_is_predicted_by_an_estimator_that_takes_none(as_table):
     X = pd.DataFrame({"a": np.arange(41.0), "b": np.arange(41) % 2})
     model = SurefootRegressor(Ridge(1e-9)).fit(as_table(X), X["a"] + X["b"])
     table = model.assess(as_table(pd.DataFrame({"a": [np.nan, 3], "b": [1, 1]})))

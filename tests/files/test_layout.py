@@ -147,7 +147,7 @@ def test_the_first_accent_may_come_late(read):
         (bytes(range(256)), "not a CSV, Excel or Parquet file"),
         (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
         (b"PAR1 cut short", "cannot be read as Parquet"),
-        (gzip.compress(PLAIN.encode())[:-9], "Cannot read"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "Cannot read"),
         (",".join(f"c{i}" for i in range(2001)) + "\n", "2,001 columns. The limit is 2,000"),
     ],
     ids=lambda value: str(value)[:20],

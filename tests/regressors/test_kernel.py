@@ -140,3 +140,15 @@ def test_weights_give_the_mean_in_nearly_singular_windows():
     X, new, y = rng.normal(size=(9, 3)), rng.normal(0, 4, (500, 3)), rng.normal(100, 1, 9)
     model = KernelRegressor(degree=1).fit(X, y)
     assert_allclose(model.weights(new) @ y, model.predict(new), atol=1e-6)
+
+
+def test_a_wide_table_is_covered_or_refused():
+    rng, seen = np.random.default_rng(0), []
+    for _ in range(6):
+        X = rng.normal(size=(330, 50))
+        y = 2 * X[:, 0] + X[:, 1] + rng.normal(0, 0.3, 330)
+        lower, upper = KernelRegressor().fit(X[:30], y[:30]).predict_interval(X[30:]).T
+        seen.append(np.mean((lower <= y[30:]) & (y[30:] <= upper)))
+    assert np.mean(seen) > 0.9 - 3 * np.sqrt(0.09 / 30 / 6)
+    with pytest.raises(InputError, match=r"falls on about 1\.\d training rows"):
+        KernelRegressor(bandwidth=1).fit(X[:30], y[:30]).predict_interval(X[30:])

@@ -82,7 +82,9 @@ def test_a_saved_model_with_a_time_column_and_a_leak(surefoot, opened):
         assert page.inner_text("h1") == "All 6 new rows are unlike the training data."
         assert "tax may leak the target" in page.inner_text(".warning")
         assert "6 rows: sold is beyond its range in training" in page.inner_text("#answer")
-        assert "sold (unusual)2031-01-01---" in page.text_content("details").replace("\n", "")
+        assert "sold (unusual)2031-01-012020-03-01" in page.text_content("details").replace(
+            "\n", ""
+        )
 
 
 def test_the_holes(opened):

@@ -22,14 +22,18 @@ def answers(model):
 
 
 @pytest.mark.parametrize("name", [*CALIBRATED, "forest", "knn"])
-def test_a_regressor_answers_as_it_did(name):
-    assert_allclose(answers(sf.load(RICH / f"{name}.surefoot")), STORED[name], 1e-6, 1e-9)
+def test_a_regressor_answers_as_it_did_and_can_be_saved_again(name, tmp_path):
+    sf.save(sf.load(RICH / f"{name}.surefoot"), tmp_path / "m")
+    for path in (RICH / f"{name}.surefoot", tmp_path / "m"):
+        assert_allclose(answers(sf.load(path)), STORED[name], 1e-6, 1e-9)
 
 
 @pytest.mark.parametrize("name", [*CALIBRATED, "sparsity"])
 def test_the_same_rows_are_lonely(name):
     found = sf.load(RICH / f"{name}.surefoot").explain(NEW)["p_value"]
-    assert_allclose(found, STORED[f"{name}_p_values"])
+    # The test is learnt anew, and now counts each group once.
+    assert np.abs(found - STORED[f"{name}_p_values"]).mean() < 0.02
+    assert np.mean((found < 0.05) == (STORED[f"{name}_p_values"] < 0.05)) > 0.97
 
 
 def test_the_command_reads_new_rows_as_it_did(tmp_path):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from surefoot import SparsityTest
 from surefoot.sparsity.balls import Balls
+from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.single import Line
 
 
@@ -38,10 +41,12 @@ def test_a_left_out_group_is_treated_as_new_rows_are(seed):
     rng = np.random.default_rng(seed)
     rows, groups = rng.normal(size=(120, 2)).round(1), rng.integers(0, 4, 120)
     own, new = groups == 0, np.full((groups == 0).sum(), -1)
-    with_all, without = (Line.learn(0, rows[k, 0], groups[k]) for k in (slice(None), ~own))
+    with_all, without = (Line.learn(0, rows[k, 0], groups[k], 20) for k in (slice(None), ~own))
     assert_allclose(with_all.around(rows[own], groups[own]), without.around(rows[own], new))
     jittered = rows + rng.normal(0, 1e-3, rows.shape)  # no ties at the 60th neighbour
-    both = [Balls.learn(jittered[k], np.arange(2), groups[k], False) for k in (slice(None), ~own)]
+    whole = Reference(jittered, np.zeros(2, int), groups, np.arange(120), [])
+    balls = Balls.learn(whole, np.arange(2), False)
+    both = [balls, replace(balls, reference=replace(whole, used=np.flatnonzero(~own)))]
     expected = both[1].statistic(jittered[own], new)
     assert_allclose(both[0].statistic(jittered[own], groups[own]), expected, atol=1e-4)
 
@@ -80,3 +85,20 @@ def test_too_few_rows_to_flag_are_said_so():
         test = SparsityTest().fit(X[:19])
     assert "too few training rows" in test.explain([[99]])["reason"][0]
     assert SparsityTest().fit(X).explain([[99]])["flagged"][0]
+
+
+@pytest.mark.parametrize("table", ["plain", "twice", "eight groups", "sixty complete"])
+def test_small_tables_of_every_size_flag_about_one_row_in_twenty(table):
+    rng, seen = np.random.default_rng(0), []
+    for n in range(30, 91, 2):
+        X, groups = rng.normal(size=(n, 2)), None
+        if table == "twice":
+            X = np.vstack([X, X])
+        elif table == "eight groups":
+            groups = np.arange(n) % 8
+        elif table == "sixty complete":
+            X = np.vstack([X, np.column_stack([rng.normal(size=140), np.full(140, np.nan)])])
+        test = SparsityTest().fit(X, groups=groups)
+        seen.append(np.mean(test.p_values(rng.normal(size=(200, 2))) < 0.05))
+    assert 0.02 < np.mean(seen) < 0.06 + 3 * np.std(seen) / np.sqrt(len(seen))
+    assert max(seen) < 0.3

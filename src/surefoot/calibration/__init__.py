@@ -1,1 +1,1 @@
-"""Calibrated intervals, and `SurefootRegressor`."""
+"""The record of left-out rows, and the corrections that are learnt from it."""

@@ -1,163 +1,144 @@
-"""Calibration: leave rows out, at random and as holes, and learn from the errors."""
+"""Learning each row's noise and spread, from rows left out at random and as holes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
-from surefoot.calibration.blend import combine
-from surefoot.calibration.distribution import Calibration, conformal_levels
-from surefoot.calibration.folds import LATER, RANDOM, TAIL, Fold
-from surefoot.calibration.learners import Learner
-from surefoot.calibration.spread import Noise, Spread
-from surefoot.calibration.support import N_DISTANCES, Support
+from surefoot.arrays import Bools, Floats, Ints
+from surefoot.calibration.left_out import LeftOut
+from surefoot.calibration.locator import Located, Locator, correction_inputs, hints_of
+from surefoot.calibration.noise import Growth, NoiseLearner
+from surefoot.calibration.spread import FlagWidening, Spread
+from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.training import TrainingTable
 from surefoot.engine.threads import map_threads
+from surefoot.folds.plan import BASELINE, Plan
+from surefoot.folds.regions import BALL, BAND, LATER, RANDOM, TAIL
+from surefoot.forecasts.outcomes import Outcomes
+from surefoot.learners.learner import Learnt
+from surefoot.relevance import most_relevant
+from surefoot.sparsity.support import Support
 
-NOISE_TREES, REHEARSAL_NOISE_TREES, N_TYPICAL = 40, 12, 64
-
-
-class LeftOut(NamedTuple):
-    """Rows as a fit without them saw them."""
-
-    rows: Ints
-    centres: Floats
-    noise: Floats
-    measures: Floats
-
-    @classmethod
-    def join(cls, pieces: Iterable["LeftOut"]) -> "LeftOut":
-        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
-
-
-def _for_the_future(later: Floats, at_random: Floats) -> Floats:
-    """Sorted errors of later rows, made symmetric and no smaller than those of random rows.
-
-    Five past periods are few, and the way that they drifted says little of the next.
-    """
-    levels = conformal_levels(len(later))
-    choices = [later, -later[::-1], np.interp(levels, conformal_levels(len(at_random)), at_random)]
-    return np.sort(np.where(levels > 0.5, np.max(choices, axis=0), np.min(choices, axis=0)))
+NOISE_TREES, REHEARSAL_NOISE_TREES = 40, 12
 
 
 @dataclass
 class Rehearsal:
-    """One table's calibration. `rows` are in `Coordinates`; random folds come first, later last."""
+    """What a calibration is learnt from."""
 
-    learner: Learner
-    folds: list[Fold]
-    rows: Floats
-    places: Floats  # the same rows, for distances
-    n_categories: Ints
-    shares: Floats
-    leading: Ints
-    y: Floats
+    table: TrainingTable
+    plan: Plan
+    learnt: Learnt
+    coordinates: Coordinates
+    support: Support
     seed: int
     n_jobs: int | None
 
-    def _numbers(self, kind: str) -> list[int]:
-        return [i for i, fold in enumerate(self.folds) if fold.kind == kind]
+    def __post_init__(self) -> None:
+        self.ordinary = self.gather(RANDOM)
+        hints, sizes = self._hints(self.ordinary), np.abs(self.ordinary.errors)
+        self.growth = Growth.learn(hints, sizes, self.ordinary.weights)
+        p, n_more = len(self.table.n_categories), 1 + hints.shape[1]
+        # For each of the corrections' inputs; and those of them that divide rows into segments.
+        self.n_categories = np.append(self.table.n_categories, np.zeros(n_more, np.int64))
+        self.columns = np.append(most_relevant(self.support.relevance), p + np.arange(n_more))
 
-    @property
-    def _n_untimed(self) -> int:
-        return len(self.folds) - len(self._numbers(LATER))
-
-    def _support(self, train: Ints) -> Support:
-        return Support.learn(self.places[train], self.n_categories, self.shares, self.leading)
-
-    def _centres(self) -> list[Floats]:
-        """Each fold's predictions. This also settles the learner's weights."""
-        learner, folds, random = self.learner, self.folds, self._numbers(RANDOM)
-
-        def predict(numbers: range) -> list[Floats]:
-            n_jobs = self.n_jobs if learner.threaded else None
-            return map_threads(lambda i: learner.left_out(folds[i], i), numbers, n_jobs)
-
-        def pooled(numbers: list[int]) -> tuple[Floats, Ints]:
-            return np.vstack([parts[i] for i in numbers]), np.hstack(
-                [folds[i].held for i in numbers]
-            )
-
-        parts = predict(range(len(random)))
-        # No random fold's own rows choose the weights that it is scored with.
-        own = {i: learner.weigh(*pooled([k for k in random if k != i])) for i in random}
-        learner.weights = learner.weigh(*pooled(random))
-        parts += predict(range(len(random), len(folds)))
-        if tails := self._numbers(TAIL):
-            learner.weights = learner.weigh_carry(learner.weights, *pooled(tails))
-        return [combine(parts[i], own.get(i, learner.weights)) for i in range(len(folds))]
-
-    def _left_out(self) -> tuple[list[LeftOut], Noise]:
-        """Each fold's rows as seen from its own training rows, and the noise model of them all."""
-        centres, random = self._centres(), self._numbers(RANDOM)
-        known = np.hstack([self.folds[i].held for i in random])
-        known_centres = np.hstack(centres[: len(random)])
-        sizes = np.abs(self.learner.z[known] - known_centres)
-        sizes = np.minimum(sizes, np.quantile(sizes, 0.995)) + 1e-9
-
-        def learn_noise(train: Ints, n_trees: int, number: int) -> Noise:
-            kept = np.isin(known, train)
-            return Noise.learn(
-                self.rows[known[kept]], known_centres[kept], sizes[kept] / sizes.mean(),
-                self.n_categories, n_trees, 64 * self.seed + number,
-            )  # fmt: skip
-
-        def judge(i: int) -> LeftOut:
-            kind, train, held = self.folds[i]
-            n_trees = NOISE_TREES if kind in (RANDOM, LATER) else REHEARSAL_NOISE_TREES
-            noise = learn_noise(train, n_trees, i)(self.rows[held], centres[i])
-            return LeftOut(held, centres[i], noise, self._support(train).measure(self.places[held]))
-
-        by_fold = map_threads(judge, range(len(self.folds)), self.n_jobs)
-        return by_fold, learn_noise(known, 2 * NOISE_TREES, self._n_untimed)
-
-    def _held_back(self, fold: Fold, noise: Noise) -> LeftOut:
-        """A large table's calibration rows. Trees gain with size, so the parts are weighed anew."""
-        parts, rows = (
-            self.learner.left_out(fold, len(self.folds), self.n_jobs),
-            self.rows[fold.held],
-        )
-        self.learner.weights = self.learner.weigh(parts, fold.held)
-        centres = combine(parts, self.learner.weights)
-        return LeftOut(
-            fold.held,
-            centres,
-            noise(rows, centres),
-            self._support(fold.train).measure(self.places[fold.held]),
+    def gather(self, *kinds: str) -> LeftOut:
+        numbers = self.plan.numbers(*kinds)
+        return LeftOut.gather(
+            numbers, self.table, self.plan, self.learnt, self.support, self.n_jobs
         )
 
-    def run(self, held_back: Fold | None) -> tuple[Calibration, Ints, Floats]:
-        """The calibration, the rows that it was made on, and their left-out means."""
-        learner, (by_fold, noise) = self.learner, self._left_out()
-        # Later rows are judged against this spread, and so have no part in it.
-        every = LeftOut.join(by_fold[: self._n_untimed])
-        ordinary = LeftOut.join(by_fold[i] for i in self._numbers(RANDOM))
-        sizes = np.abs(learner.z[every.rows] - every.centres)
-        spread = Spread.learn(sizes, every.noise, every.measures, len(ordinary.rows))
-        if held_back is not None:
-            ordinary = self._held_back(held_back, noise)
-            spread = replace(spread, usual=np.median(ordinary.measures[:, :N_DISTANCES], axis=0))
+    def _hints(self, found: LeftOut) -> Floats:
+        exposures = self.table.exposures
+        own = None if exposures is None else exposures[found.rows]
+        return hints_of(len(found.rows), own, found.quantiles)
 
-        def errors_of(found: LeftOut) -> Floats:
-            misses = learner.transform(self.y[found.rows]) - found.centres
-            return np.sort(misses / spread(found.noise, found.measures))
+    def inputs(self, found: LeftOut) -> Floats:
+        rows, logs = (
+            self.coordinates(self.table.rows[found.rows]),
+            self.growth.logs(self._hints(found)),
+        )
+        return correction_inputs(rows, found.centres, logs)
 
-        errors = errors_of(ordinary)
-        tame = np.sort(
-            (learner.z[ordinary.rows] - ordinary.centres) / spread.noise_only(ordinary.noise)
+    def _sizes(self, found: LeftOut) -> Floats:
+        return np.abs(found.errors) / self.growth(self._hints(found))
+
+    def pieces(self, known: LeftOut, judged: LeftOut) -> list[tuple[Bools, Bools]]:
+        """Pairs of some `judged` rows, and the `known` rows that may be learnt from for them."""
+        if judged is known:
+            parts: Ints = self.plan.parts[known.rows]
+            pairs = [(parts == part, parts != part) for part in np.unique(parts)]
+        else:
+            trained = {i: self.plan.folds[i].train for i in np.unique(judged.folds)}
+            pairs = [
+                (judged.folds == i, np.isin(known.rows, train)) for i, train in trained.items()
+            ]
+        return [(own, rest if rest.any() else ~rest) for own, rest in pairs]
+
+    def _noise_learner(self, known: LeftOut) -> NoiseLearner:
+        inputs, sizes = self.inputs(known), self._sizes(known)
+        return NoiseLearner(inputs, self.n_categories, self.columns, sizes, known.weights)
+
+    def _noise(
+        self, learner: NoiseLearner, known: LeftOut, judged: LeftOut, n_trees: int
+    ) -> Floats:
+        """The noise of each `judged` row, from a model that never saw its error."""
+        inputs, noise = self.inputs(judged), np.empty((len(judged.rows), 2))
+        pieces = self.pieces(known, judged)
+
+        def work(i: int) -> None:
+            own, rest = pieces[i]
+            noise[own] = learner.fit(rest, n_trees, 64 * self.seed + i)(inputs[own])
+
+        map_threads(work, range(len(pieces)), self.n_jobs)
+        return noise
+
+    def _slopes(self, learner: NoiseLearner, noise: Floats) -> tuple[float, Floats]:
+        """`Spread.rehearsed`. A large table's holes are held against folds of the same sample."""
+        known = self.ordinary
+        if self.plan.numbers(BASELINE):
+            learner = self._noise_learner(known := self.gather(BASELINE))
+            noise = self._noise(learner, known, known, NOISE_TREES)
+        columns = [
+            (self._sizes(known), known.weights / known.weights.mean(), noise, known.measures)
+        ]
+        spread = Spread.of_ordinary(*columns[0])
+        if self.plan.numbers(TAIL, BAND, BALL):
+            holes = self.gather(TAIL, BAND, BALL)
+            noise = self._noise(learner, known, holes, REHEARSAL_NOISE_TREES)
+            weights = holes.weights * np.bincount(holes.rows)[holes.rows]
+            columns.append((self._sizes(holes), weights / weights.mean(), noise, holes.measures))
+        return spread.rehearsed(*map(np.concatenate, zip(*columns, strict=True)))
+
+    def _located(self, found: LeftOut, noise: Floats, spread: Spread) -> Located:
+        sizes = noise, found.measures, self.growth(self._hints(found))
+        return Located.of(self.inputs(found), found.centres, found.quantiles, spread, sizes)
+
+    def run(self, outcomes: Outcomes) -> tuple[Locator, Located, tuple[LeftOut, Located] | None]:
+        """The locator of new rows; the ordinary rows, located; and any later rows."""
+        known, learner, later = self.ordinary, self._noise_learner(self.ordinary), None
+        noise = self._noise(learner, known, known, NOISE_TREES)
+        spread = Spread.of_ordinary(self._sizes(known), known.weights, noise, known.measures)
+        spread = spread.with_slopes(*self._slopes(learner, noise))
+        if self.plan.numbers(LATER):
+            found = self.gather(LATER)
+            later_noise = self._noise(learner, known, found, NOISE_TREES)
+            later = found, self._located(found, later_noise, spread)
+        transform, y = self.learnt.predictor.transform, self.table.y
+        credible = np.array([y.min() - np.ptp(y), y.max() + np.ptp(y)])
+        if self.table.exposures is not None:  # Any size of target is, with enough exposure.
+            credible = np.array([-np.inf, np.inf])
+        locator = Locator(
+            coordinates=self.coordinates,
+            support=self.support,
+            growth=self.growth,
+            noise=learner.fit(
+                np.ones(len(known.rows), np.bool_), 2 * NOISE_TREES, 64 * self.seed + 63
+            ),
+            spread=spread,
+            flagged=FlagWidening(),
+            bounds=transform(np.array([outcomes.low, outcomes.high])),
+            credible=transform(credible),
         )
-        typical = np.repeat(tame, N_TYPICAL).reshape(N_TYPICAL, -1).mean(axis=1)
-        if later := self._numbers(LATER):
-            ordinary = LeftOut.join(by_fold[i] for i in later)
-            errors = _for_the_future(errors_of(ordinary), errors)
-        assert learner.weights is not None
-        support = self._support(np.arange(len(self.rows)))
-        result = Calibration(
-            learner.transform, learner.weights, support, noise, spread, errors, typical
-        )
-        return (
-            result,
-            ordinary.rows,
-            result.means(ordinary.centres, spread.noise_only(ordinary.noise)),
-        )
+        return locator, self._located(known, noise, spread), later

@@ -1,62 +1,30 @@
 """How large a row's error is likely to be: the local noise, plus more for its distance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 
-from surefoot.arrays import Floats, Ints
-from surefoot.calibration.support import N_DISTANCES
-from surefoot.engine.ensembles import Recipe, grow_ensemble
-from surefoot.engine.ranks import rank_columns
-from surefoot.engine.trees import Trees
+from surefoot.arrays import Floats
+from surefoot.calibration.noise import POWERS, best_power
+from surefoot.sparsity.support import N_DISTANCES
+from surefoot.stored import stored
 
-QUIETEST = 0.02  # of the average noise
 # A rehearsal sees a dozen holes, and sees them with hindsight: the scale, the penalties and the
 # blend were chosen with their rows in. Real holes go worse, by about this many average errors for
-# each unit of the three distances.
+# each unit of the three distances. They were tuned on the carved main tables of the benchmarks.
 MARGINS = np.array([0.15, 0.3, 0.15])
-MEAN_ERROR_PER_SD = 0.8
 LARGEST_PULL = 8.0
 STEEPEST = 3.0  # standard deviations of the response, for each unit of distance
 
 
-@dataclass
-class Noise:
-    """A forest on the sizes of left-out errors, which also sees the prediction."""
-
-    trees: Trees
-
-    @classmethod
-    def learn(
-        cls,
-        rows: Floats,
-        centres: Floats,
-        sizes: Floats,
-        n_categories: Ints,
-        n_trees: int,
-        seed: int,
-    ) -> "Noise":
-        """`sizes` average about 1."""
-        seen, n = cls._inputs(rows, centres), len(rows)
-        ranks = rank_columns(seen, np.append(n_categories, 0))
-        leaf = max(3, int(np.sqrt(n) / 4))
-        recipe = Recipe(n_trees, 0, n * 7 // 10 + 1, min((seen.shape[1] + 1) // 2, 20), leaf, 64, 0)
-        return cls(grow_ensemble(seen, ranks, sizes.round(6), recipe, seed))
-
-    @staticmethod
-    def _inputs(rows: Floats, centres: Floats) -> Floats:
-        return np.column_stack([rows, centres.round(4)])
-
-    def __call__(self, rows: Floats, centres: Floats) -> Floats:
-        return np.maximum(self.trees.total(self._inputs(rows, centres)), QUIETEST)
-
-
-@dataclass
+@stored("spread")
+@dataclass(frozen=True)
 class Spread:
-    """`level * (own * noise ** power + slopes . excess)`, where `level` is the average error.
+    """`level * (own * factor * forest ** power + slopes . excess)`, for the average error `level`.
 
-    `excess` is how far each distance of `Support.measure` exceeds its median over ordinary rows.
+    `factor` and `forest` come from a `NoiseModel`. `excess` is how far each distance of
+    `Support.measure` exceeds its median over ordinary rows.
     """
 
     level: float
@@ -64,46 +32,77 @@ class Spread:
     own: float
     usual: Floats
     slopes: Floats
+    guessing: float = 0.8  # the average error of the mean, in standard deviations of the target
 
     @classmethod
-    def learn(cls, sizes: Floats, noise: Floats, measures: Floats, n_ordinary: int) -> "Spread":
-        """By Laplace likelihood over left-out rows, the first `n_ordinary` left out at random."""
-        ordinary = slice(n_ordinary)
-        level = float(sizes[ordinary].mean()) + 1e-12
-        sizes = sizes / level + 1e-9
-        capped = np.minimum(sizes, np.quantile(sizes[ordinary], 0.995))[ordinary]
-        powers, logs = np.linspace(0, 1.5, 16), np.log(noise[ordinary])
-        means = (capped * np.exp(-np.outer(powers, logs))).mean(axis=1)
-        best = int(np.argmin((np.log(means) + powers * logs.mean()).round(9)))
-        usual = np.median(measures[ordinary, :N_DISTANCES], axis=0)
-        excess = np.maximum(measures[:, :N_DISTANCES] - usual, 0)
-        terms = np.column_stack([means[best] * noise ** powers[best], excess])
-        units = np.sqrt((terms**2).mean(axis=0)) + 1e-9
+    def of_ordinary(
+        cls, sizes: Floats, weights: Floats, noise: Floats, measures: Floats
+    ) -> "Spread":
+        """From rows that were left out at random. They teach nothing of the slopes."""
+        level = float(np.average(sizes, weights=weights)) + 1e-12
+        ratios = (sizes / level + 1e-9) / noise[:, 0]
+        power, own = best_power(ratios, weights, np.log(noise[:, 1]), POWERS)
+        return cls(level, power, own, np.median(measures[:, :N_DISTANCES], axis=0), 0 * MARGINS)
+
+    def rehearsed(
+        self, sizes: Floats, weights: Floats, noise: Floats, measures: Floats
+    ) -> tuple[float, Floats]:
+        """The noise's share and the slopes, by Laplace likelihood over random rows and holes."""
+        sizes, excess, weights = (
+            sizes / self.level + 1e-9,
+            self._excess(measures),
+            weights / weights.sum(),
+        )
+        terms = np.column_stack([self.noise_only(noise) / self.level, excess])
+        units = np.sqrt(weights @ terms**2) + 1e-9
         terms /= units
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            scales = terms @ weights
+        def loss(coefficients: Floats) -> tuple[float, Floats]:
+            scales = terms @ coefficients
             ratios = sizes / scales
             # Past LARGEST_PULL an error counts only by its logarithm, so that none can rule.
             pulls = np.minimum(ratios, LARGEST_PULL)
             costs = np.log(scales) + pulls * (1 + np.log(np.maximum(ratios / LARGEST_PULL, 1)))
-            return float(costs.mean()), (1 - pulls) / scales @ terms / len(sizes)
+            return float(weights @ costs), weights * (1 - pulls) / scales @ terms
 
         start, bounds = np.array([1, 0.05, 0.05, 0.05]), [(0.3, None), *[(0, None)] * N_DISTANCES]
         found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-10).x.round(4) / units
         # A distance that left-out rows hardly had teaches nothing, and could have any slope.
-        found[1:] = np.minimum(found[1:], STEEPEST / level) * (excess.max(axis=0) > 1e-6)
-        return cls(
-            level, float(powers[best]), float(found[0] * means[best]), usual, found[1:] + MARGINS
-        )
+        slopes = np.minimum(found[1:], STEEPEST / self.level) * (excess.max(axis=0) > 1e-6)
+        return float(found[0]), slopes + MARGINS
+
+    def with_slopes(self, noise_share: float, slopes: Floats) -> "Spread":
+        return replace(self, own=self.own * noise_share, slopes=slopes)
+
+    def _excess(self, measures: Floats) -> Floats:
+        return np.maximum(measures[:, :N_DISTANCES] - self.usual, 0)
 
     def noise_only(self, noise: Floats) -> Floats:
-        return self.level * self.own * noise**self.power
+        return np.asarray(self.level * self.own * noise[:, 0] * noise[:, 1] ** self.power)
+
+    def with_unknown(self, scales: Floats, relevance: Floats) -> Floats:
+        """A cell that says nothing leaves its column's share of the signal unexplained."""
+        signal = max(self.guessing**2 - self.level**2, 0) * (self.level > 1e-11)
+        return np.sqrt(scales**2 + signal * relevance)
 
     def __call__(self, noise: Floats, measures: Floats) -> Floats:
-        excess = np.maximum(measures[:, :N_DISTANCES] - self.usual, 0)
-        scales = self.noise_only(noise) + self.level * (excess @ self.slopes)
-        # A cell that says nothing leaves its column's share of the signal unexplained.
+        scales = self.noise_only(noise) + self.level * (self._excess(measures) @ self.slopes)
         unknown, absurd = measures[:, N_DISTANCES:].T
-        signal = max(MEAN_ERROR_PER_SD**2 - self.level**2, 0) * (self.level > 1e-11)
-        return np.asarray(np.sqrt(scales**2 + signal * unknown**2) + absurd)
+        return np.asarray(self.with_unknown(scales, unknown**2) + absurd)
+
+
+@stored("flag widening")
+@dataclass(frozen=True)
+class FlagWidening:
+    """The least that the sparsity test's evidence adds to the noise, whatever the distances say.
+
+    It rises from nothing at the p-value `start` to the share `most` at a tenth of that. A pair of
+    values that never met counts as an unknown cell does, but for the share `pair` of its relevance.
+    """
+
+    most: float = 0.25
+    start: float = 0.1
+    pair: float = 0.25
+
+    def least(self, noise: Floats, p_values: Floats) -> Floats:
+        return noise * (1 + self.most * np.clip(np.log10(self.start / p_values), 0, 1))

@@ -78,7 +78,14 @@ def check(
     from surefoot.sparsity.estimator import SparsityTest
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
-    roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
+    roles = Roles(
+        target=target,
+        group=group,
+        ignored=ignore or (),
+        numbers=number or (),
+        dates=date or (),
+        categories=category or (),
+    )
     spelling = options.parse_spelling(decimal, date_order)
     model, schema = open_model(saved, target, level, predicting=False) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:

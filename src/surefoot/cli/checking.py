@@ -6,11 +6,12 @@ from dataclasses import replace
 import pandas as pd
 import pyarrow as pa
 
-from surefoot.calibration.estimator import SurefootRegressor
 from surefoot.cli.job import Job
+from surefoot.cli.reporting import start_report
 from surefoot.cli.terminal import printable, working
 from surefoot.files.new_rows import Block
 from surefoot.files.writers import Rows
+from surefoot.model import SurefootRegressor
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.wording import count
 
@@ -35,7 +36,7 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
         if report:
             report.digest.add(replace(block, X=raw.correct(block.X)) if corrected else block, table)
 
-    report = job.start_report(model)
+    report = start_report(job, model)
     flags, lines = job.answer(results, watch).describe_flags(test), str(verdict).splitlines()
     undone = [f"Corrected before testing: {shift}." for shift in raw.corrections if corrected]
     if raw.corrections and not corrected:
@@ -67,7 +68,7 @@ def list_holes(job: Job, model: SparsityTest | SurefootRegressor) -> str:
         ]
         header = ["hole", "centre", "missing_rows", "p_value", "description"]
         job.write([Rows(header, [pa.array(range(1, len(holes) + 1), pa.int64())], results, {})])
-    if report := job.start_report(model):
+    if report := start_report(job, model):
         report.write_holes(holes, [])
     if holes.empty:
         return "No holes: every empty region inside the data is as small as chance would leave."

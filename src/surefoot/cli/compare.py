@@ -56,7 +56,14 @@ def compare(
 
     if report is not None:
         check_report(report, [train])
-    roles = Roles(target, group, None, ignore or (), number or (), date or (), category or ())
+    roles = Roles(
+        target=target,
+        group=group,
+        ignored=ignore or (),
+        numbers=number or (),
+        dates=date or (),
+        categories=category or (),
+    )
     spelling = options.parse_spelling(decimal, date_order)
     named = [name for name in (target, group) if name is not None]
     with working("Reading"), open_table(train, sheet, named) as source:

@@ -21,6 +21,9 @@ def fit(
     alpha: options.Alpha = None,
     group: options.Group = None,
     time: options.Time = None,
+    weight: options.Weight = None,
+    exposure: options.Exposure = None,
+    bounds: options.Bounds = None,
     allow_negative: options.AllowNegative = False,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
@@ -38,7 +41,7 @@ def fit(
     Example:
       surefoot fit past.csv --target price -o price.surefoot
     """
-    level = options.parse_alpha(alpha)
+    level, limits = options.parse_alpha(alpha), options.parse_bounds(bounds)
     if output == Path("-"):
         raise InputError("A model is written to a file. Give -o a name, such as price.surefoot.")
 
@@ -50,11 +53,21 @@ def fit(
     from surefoot.saved.archive import TRAINING_DATA, write_model
 
     check_writable(output, [train])
-    roles = Roles(target, group, time, ignore or (), number or (), date or (), category or ())
+    roles = Roles(
+        target=target,
+        group=group,
+        time=time,
+        weight=weight,
+        exposure=exposure,
+        ignored=ignore or (),
+        numbers=number or (),
+        dates=date or (),
+        categories=category or (),
+    )
     spelling = options.parse_spelling(decimal, date_order)
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
         assert job.training is not None
-        model = fit_model(job.training, method or "auto", level or 0.05, allow_negative)
+        model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
         write_model(model, job.training.schema, output)
         job.summarise(notes_of(model))
     say(f"Wrote {output}. {TRAINING_DATA}")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -26,9 +25,6 @@ from surefoot.files.source import Source
 from surefoot.files.training import Roles, Training, read_training
 from surefoot.files.values import Spelling
 from surefoot.files.writers import Rows
-
-if TYPE_CHECKING:
-    from surefoot.cli.reporting import Report
 
 
 @dataclass(frozen=True)
@@ -84,13 +80,6 @@ class Job:
         else:
             write_standard_output(blocks)
 
-    def start_report(self, model: Any) -> "Report | None":
-        if self.report is None:
-            return None
-        from surefoot.cli.reporting import Report
-
-        return Report(self, model)
-
     def account(self) -> list[str]:
         """How the files were read."""
         notes = dict.fromkeys(note for source in self.sources for note in source.notes)
@@ -127,7 +116,7 @@ def open_job(
     if paths.report is not None:
         check_report(paths.report, inputs, output)
     one_sheet = schema is None and paths.train is None and paths.train_sheet is None
-    named = [name for name in (roles.target, roles.group, roles.time) if name is not None]
+    named = roles.single_columns
     training, sources = None, list[Source]()
     with ExitStack() as stack:
         stack.enter_context(compile_notice())

@@ -3,7 +3,7 @@
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -11,6 +11,7 @@ from surefoot.cli.methods import METHODS, Method
 from surefoot.errors import InputError
 
 if TYPE_CHECKING:
+    from surefoot.files.schema import Schema
     from surefoot.files.values import Spelling
 
 
@@ -42,6 +43,58 @@ def parse_share(text: str, option: str, example: int) -> float:
             f"{example}%. It was {text}."
         )
     return share
+
+
+class Amount(NamedTuple):
+    """A value of the target, as an option gave it."""
+
+    value: float
+    text: str
+    option: str
+
+    def check(self, schema: "Schema") -> None:
+        """A target in per cent is read as fractions, and a bare 50 would be 5,000%."""
+        target, bare = schema.target or "", not self.text.endswith("%")
+        if (
+            schema.units.get(target) == "%"
+            and bare
+            and abs(self.value) > max(1, schema.largest[target])
+        ):
+            raise InputError(
+                f"{target!r} holds percentages, and 12% is read as 0.12. So give {self.option} "
+                f"{self.text}% or {self.value / 100:g}, and not {self.text}."
+            )
+
+
+def parse_amount(text: str, option: str) -> Amount:
+    spelled = text.strip()
+    try:
+        value = float(spelled.removesuffix("%") + "e-2" * spelled.endswith("%"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise InputError(f"{option} takes a number, written like 1250.5 or 40%. It was {text!r}.")
+    return Amount(value, spelled, option)
+
+
+def parse_bounds(text: str | None) -> tuple[Amount | None, Amount | None] | None:
+    """A side that is left empty has no limit."""
+    if text is None:
+        return None
+    sides = [side.strip() for side in text.split(",")]
+    if len(sides) == 2:
+        low, high = (
+            None
+            if side.lower().lstrip("+-") in ("", "inf", "none")
+            else parse_amount(side, "--bounds")
+            for side in sides
+        )
+        if low is None or high is None or low.value < high.value:
+            return low, high
+    raise InputError(
+        "--bounds takes the lowest and the highest possible target, written like 0,100. Leave a "
+        f"side empty for no limit, as in 0, or ,100. It was {text!r}."
+    )
 
 
 def parse_alpha(text: str | None) -> float | None:
@@ -104,6 +157,23 @@ AllowNegative = Annotated[
     bool,
     typer.Option(
         "--allow-negative", help="Let intervals go below zero though no training target does."
+    ),
+]
+Bounds = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LOW,HIGH",
+        help="The limits of the target, such as 0,100. Leave a side empty for no limit. Without "
+        "it, they are read from the training rows.",
+    ),
+]
+Weight = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="How much each training row counts.")
+]
+Exposure = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="The target grows in proportion to this, such as years at risk."
     ),
 ]
 Report = Annotated[

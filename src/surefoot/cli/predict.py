@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from surefoot.cli import options
+from surefoot.cli.questions import Questions
 from surefoot.errors import InputError
 
 
@@ -33,10 +34,27 @@ def predict(
             metavar="SHARE", help="How often an interval should hold the truth: 0.9, 90 or 90%."
         ),
     ] = "0.9",
+    quantile: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SHARE", help="Also give this quantile, such as 0.95. May be repeated."
+        ),
+    ] = None,
+    above: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NUMBER", help="Also give the chance of more than this."),
+    ] = None,
+    below: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NUMBER", help="Also give the chance of less than this."),
+    ] = None,
     method: options.OneMethod = None,
     alpha: options.Alpha = None,
     group: options.Group = None,
     time: options.Time = None,
+    weight: options.Weight = None,
+    exposure: options.Exposure = None,
+    bounds: options.Bounds = None,
     allow_negative: options.AllowNegative = False,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
@@ -58,31 +76,45 @@ def predict(
       surefoot predict houses.xlsx --target price --coverage 80 -o answer.xlsx
       surefoot predict new.csv --model price.surefoot
     """
-    share = options.parse_share(coverage, "--coverage", 90)
-    level = options.parse_alpha(alpha)
+    questions = Questions.parse(coverage, quantile, above, below)
+    share = questions.coverage
+    level, limits = options.parse_alpha(alpha), options.parse_bounds(bounds)
     if saved is not None:
         options.refuse_with_model(
             train=train, method=method, group=group, time=time, allow_negative=allow_negative,
             ignore=ignore, number=number, date=date, category=category, train_sheet=train_sheet,
+            weight=weight, exposure=exposure, bounds=bounds,
         )  # fmt: skip
     elif target is None:
         raise InputError("Give --target, the column to predict, or else --model.")
 
-    from surefoot.calibration.estimator import SurefootRegressor
     from surefoot.cli.fitting import fit_model, notes_of, open_model
     from surefoot.cli.job import Paths, open_job
+    from surefoot.cli.reporting import start_report
     from surefoot.files.training import Roles
+    from surefoot.model import SurefootRegressor
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
-    roles = Roles(target, group, time, ignore or (), number or (), date or (), category or ())
+    roles = Roles(
+        target=target,
+        group=group,
+        time=time,
+        weight=weight,
+        exposure=exposure,
+        ignored=ignore or (),
+        numbers=number or (),
+        dates=date or (),
+        categories=category or (),
+    )
     spelling = options.parse_spelling(decimal, date_order)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:
+        questions.check(job.schema)
         if job.training is not None:
-            model = fit_model(job.training, method or "auto", level or 0.05, allow_negative)
+            model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
         assert isinstance(model, SurefootRegressor)
-        page = job.start_report(model)
-        tally = job.answer(partial(model.assess, coverage=share), page.digest.add if page else None)
+        page = start_report(job, model)
+        tally = job.answer(partial(questions.answer, model), page.digest.add if page else None)
         flags = tally.describe_flags(model.sparsity_test_)
         covered = list(tally.describe_coverage(share))
         if page:

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import pandas as pd
 
-from surefoot.calibration.estimator import SurefootRegressor
 from surefoot.cli.methods import SETTINGS, make_estimator
 from surefoot.errors import InputError
 from surefoot.evaluation.stress import StressTest, stress_test
 from surefoot.files.training import Training
+from surefoot.model import SurefootRegressor
 from surefoot.wording import short
 
 

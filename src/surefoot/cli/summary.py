@@ -19,6 +19,7 @@ _USES = {
     "date": "Dates",
     "category": "Categories",
     "group": "Groups",
+    "weight": "Weights",
     "identifier": "Not used, identifiers",
     "empty": "Not used, empty",
     "ignored": "Not used, ignored",
@@ -49,8 +50,10 @@ def _described(name: str, training: Training) -> str:
         details.append("12% is read as 0.12" if unit == "%" else f"in {unit}")
     if name == training.time_column:
         details.append("the time")
-    if name in training.X and (gaps := int(training.X[name].isna().sum())):
-        details.append(count(gaps, "gap"))
+    if name == training.schema.exposure:
+        details.append("the exposure")
+    if name in training.X and (missing := int(training.X[name].isna().sum())):
+        details.append(count(missing, "missing value"))
     return f"{name} ({', '.join(details)})" if details else name
 
 

@@ -1,1 +1,1 @@
-"""From a user's table to arrays: kinds of column, categories, gaps and scaling."""
+"""From a user's table to arrays: kinds of column, categories, missing values and scaling."""

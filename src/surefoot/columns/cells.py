@@ -83,7 +83,7 @@ def kind_of(cells: pd.Series, name: str) -> str:
     if sum(is_number) > len(values) / 2:
         raise InputError(
             f"Column {name!r} holds numbers, and also {values[is_number.index(False)]!r}. "
-            "Replace that with a number or a gap, or make the whole column categorical."
+            "Replace that with a number or a missing value, or make the whole column categorical."
         )
     return CATEGORY
 
@@ -109,7 +109,7 @@ def _amounts(cells: pd.Series) -> pd.Series:
 
 
 def as_numbers(cells: pd.Series, kind: str, name: str) -> Floats:
-    """A column as floats with NaN for gaps. Dates are days since 1970; durations are days."""
+    """A column as floats with NaN where missing. Dates are days since 1970; durations are days."""
     if not cells.notna().any():
         return np.full(len(cells), np.nan)
     if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -125,7 +125,7 @@ def as_numbers(cells: pd.Series, kind: str, name: str) -> Floats:
 
 
 def label(value: Any) -> str:
-    """A category as text. 3 and 3.0 are the same, as a gap turns whole numbers into floats."""
+    """A category as text. 3 and 3.0 are the same, as one NaN turns whole numbers into floats."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)

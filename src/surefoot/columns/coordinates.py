@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.axes import Tamer
-from surefoot.columns.space import centres_and_spreads, snap
+from surefoot.columns.space import snap
+from surefoot.stored import stored
 
 
 def fences(values: Floats, reach: float) -> tuple[float, float]:
@@ -24,6 +24,7 @@ def _skew(x: Floats) -> float:
     return float(abs(np.mean(centred * centred * centred)) / centred.std() ** 3)
 
 
+@stored("axis")
 @dataclass
 class Axis:
     """One numeric column.
@@ -70,30 +71,20 @@ class Axis:
         return np.asarray((z - self.centre) / self.spread)
 
 
+@stored("coordinates")
 @dataclass
 class Coordinates:
-    """Categories and gaps stay as they are. A column that training left empty is all gaps."""
+    """Categories and missing values stay as they are. A column that was empty is all NaN."""
 
     axes: list[Axis]
     empty: Ints
-    tamer: Tamer
-    tamed_spreads: Floats
 
     @classmethod
     def learn(cls, rows: Floats, n_categories: Ints) -> "Coordinates":
         known = ~np.isnan(rows)
         numeric = np.flatnonzero((n_categories == 0) & known.any(axis=0)).tolist()
         axes = [Axis.learn(j, rows[known[:, j], j]) for j in numeric]
-        tamer = Tamer.learn(rows, n_categories)
-        # A normal column's is 0.29. One that is nearly constant must not magnify its distances.
-        spreads = np.maximum(centres_and_spreads(tamer(rows))[1], 0.25)
-        return cls(
-            axes, np.flatnonzero(~known.any(axis=0)), tamer, np.where(n_categories, 1, spreads)
-        )
-
-    def for_distances(self, rows: Floats) -> Floats:
-        """The rows with both tails drawn in. A logarithm would stretch the lower one."""
-        return snap(self.tamer(rows) / self.tamed_spreads)
+        return cls(axes, np.flatnonzero(~known.any(axis=0)))
 
     def __call__(self, rows: Floats) -> Floats:
         placed = rows.copy()

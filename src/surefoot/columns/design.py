@@ -11,6 +11,7 @@ from surefoot.columns.encoding import Columns
 from surefoot.columns.factors import Factor
 from surefoot.columns.formula import Term, Tree, spell, terms_of
 from surefoot.errors import InputError
+from surefoot.stored import stored
 
 INTERCEPT = "Intercept"
 MOST_LEVELS = 100  # without a formula, rarer categories share one coefficient
@@ -32,6 +33,7 @@ def _key(parts: list[Part]) -> tuple[tuple[int, ...], ...]:
     return tuple(sorted(map(tuple, parts)))
 
 
+@stored("design")
 @dataclass
 class Design:
     """Each column is a product of `parts`.
@@ -61,7 +63,7 @@ class Design:
         for term in terms:
             design._add(term, list(trees), spanned, min(MOST_COLUMNS, MOST_CELLS // len(rows)))
         for f, factor in enumerate(factors):
-            if factor.has_gaps:
+            if factor.has_missing:
                 design.parts.append([[f, 1]])
                 design.names.append(f"{spell(factor.tree)}[missing]")
         design._centre()

@@ -19,6 +19,7 @@ from surefoot.columns.cells import (
     label,
 )
 from surefoot.errors import InputError
+from surefoot.stored import stored
 
 UNSEEN = -1.0  # the code of a category that training lacked
 
@@ -55,12 +56,13 @@ def _has_names(table: pd.DataFrame | Floats) -> bool:
     return isinstance(table, pd.DataFrame) and any(isinstance(c, str) for c in table.columns)
 
 
+@stored("columns")
 @dataclass
 class Columns:
     """Names, kinds and categories. A category's code is its place in `categories[j]`.
 
-    Codes run from the most common category to the least. A gap of any kind is NaN. The columns
-    of an array are called `x0`, `x1` and so on, and `named` is then false.
+    Codes run from the most common category to the least. A missing value of any kind is NaN. The
+    columns of an array are called `x0`, `x1` and so on, and `named` is then false.
     """
 
     names: list[str]
@@ -129,7 +131,7 @@ class Columns:
             i, j = np.argwhere(too_large)[0]
             raise InputError(
                 f"Column {self.names[j]!r} holds {rows[i, j]:g} in row {i + 1}: infinity and "
-                f"numbers beyond {limits.LARGEST_NUMBER:g} cannot be used. Use a gap instead."
+                f"numbers beyond {limits.LARGEST_NUMBER:g} cannot be used. Leave the cell empty."
             )
         return rows
 

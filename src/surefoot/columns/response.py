@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.limits import LARGEST_NUMBER
 from surefoot.errors import InputError
 
@@ -26,11 +26,11 @@ def as_response(y: ArrayLike | None, n_rows: int) -> Floats:
     _check_length(values, n_rows, "y")
     if values.dtype.kind in "Mm":
         raise InputError("The target holds dates or durations. Turn it into numbers first.")
-    gaps = pd.isna(values)
-    if gaps.any():
+    missing = pd.isna(values)
+    if missing.any():
         raise InputError(
-            f"The target is missing (NaN) in {gaps.sum():,} of {n_rows:,} rows, first in row "
-            f"{gaps.argmax() + 1}. Leave those rows out."
+            f"The target is missing (NaN) in {missing.sum():,} of {n_rows:,} rows, first in row "
+            f"{missing.argmax() + 1}. Leave those rows out."
         )
     try:
         response = np.array(values, np.float64)
@@ -41,14 +41,27 @@ def as_response(y: ArrayLike | None, n_rows: int) -> Floats:
     return response
 
 
+def refuse_rows(wrong: Bools, values: Floats, what: str, rule: str) -> None:
+    """An error that names the first wrong row, if there is one."""
+    if wrong.any():
+        i, n_more = int(wrong.argmax()), int(wrong.sum()) - 1
+        value = "missing" if np.isnan(values[i]) else f"{values[i]:.15g}"
+        more = f" (and is wrong in {n_more:,} more)" if n_more else ""
+        raise InputError(f"{what} is {value} in row {i + 1}{more}. {rule}")
+
+
 def as_sample_weight(sample_weight: ArrayLike, n_rows: int) -> Floats:
     """Sample weights as a new array: finite, not negative and not all zero."""
-    weights = np.array(np.asarray(sample_weight), np.float64)
+    given = np.asarray(sample_weight)
+    try:
+        weights = np.array(np.where(pd.isna(given), np.nan, given), np.float64)
+    except (TypeError, ValueError):
+        raise InputError("Sample weights must be numbers.") from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     _check_length(weights, n_rows, "sample_weight")
-    if not np.all(np.isfinite(weights) & (weights >= 0)):
-        raise InputError("Sample weights must be finite and not negative.")
+    wrong = ~(np.isfinite(weights) & (weights >= 0))
+    refuse_rows(wrong, weights, "The weight", "Sample weights must be finite and not negative.")
     if not weights.any():
         raise InputError("Sample weights must not all be zero.")
     return weights

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.stored import stored
 
-MOST_AXES = 32  # for one categorical column
 # Scaled coordinates are rounded to this step. Another unit then gives the very same points, and
 # so the same choice among rows at equal distances.
 STEP = 2.0**-30
@@ -21,47 +21,51 @@ def snap(points: Floats) -> Floats:
 
 
 def centres_and_spreads(rows: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation without its gaps; a constant has spread 0."""
-    gaps = np.isnan(rows)
-    has_gaps = gaps.any()
-    counts = np.maximum(len(rows) - gaps.sum(axis=0), 1) if has_gaps else len(rows)
-    origin = np.nan_to_num(rows[gaps.argmin(axis=0) if has_gaps else 0, np.arange(rows.shape[1])])
+    """The mean and standard deviation of each column's known values; a constant has spread 0."""
+    missing = np.isnan(rows)
+    has_missing = missing.any()
+    counts = np.maximum(len(rows) - missing.sum(axis=0), 1) if has_missing else len(rows)
+    origin = np.nan_to_num(
+        rows[missing.argmin(axis=0) if has_missing else 0, np.arange(rows.shape[1])]
+    )
     offsets = rows - origin  # exactly zero in a constant column
-    if has_gaps:
-        offsets[gaps] = 0
+    if has_missing:
+        offsets[missing] = 0
     means = offsets.sum(axis=0) / counts
     offsets -= means
-    if has_gaps:
-        offsets[gaps] = 0
+    if has_missing:
+        offsets[missing] = 0
     return origin + means, np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / counts)
 
 
-def _corners(n_categories: int) -> Floats:
-    """Unit vectors for the categories, then the origin for gaps and unseen ones.
+def _corners(n_categories: int, most_axes: int) -> Floats:
+    """Unit vectors for the categories, then the origin for missing values and unseen ones.
 
-    They are orthogonal, or nearly so when there are more than `MOST_AXES`.
+    They are orthogonal, or nearly so when there are more than `most_axes`.
     """
-    if n_categories <= MOST_AXES:
+    if n_categories <= most_axes:
         return np.eye(n_categories + 1, n_categories)
     # The legacy generator's stream is frozen, so a saved model keeps its meaning.
-    signs = np.random.RandomState(0).choice([-1.0, 1.0], (n_categories, MOST_AXES))
-    return np.vstack([signs / np.sqrt(MOST_AXES), np.zeros(MOST_AXES)])
+    signs = np.random.RandomState(0).choice([-1.0, 1.0], (n_categories, most_axes))
+    return np.vstack([signs / np.sqrt(most_axes), np.zeros(most_axes)])
 
 
+@stored("space")
 @dataclass
 class Space:
-    """A number becomes `(x - centre) * factor`, and a gap sits at the column's mean.
+    """A number becomes `(x - centre) * factor`, and a missing value sits at the column's mean.
 
-    A column that had gaps in training gains an axis that is 1 for a gap. Two categories are
-    `sqrt(2)` apart, as two random rows are on a standardised number.
+    A column that had missing values in training gains an axis that is 1 for a missing value. Two
+    categories are `sqrt(2)` apart, as two random rows are on a standardised number.
     """
 
     centres: Floats
     factors: Floats
     fills: Floats
     n_categories: Ints
-    gap_columns: Ints
+    missing_columns: Ints
     scaled: bool
+    most_axes: int = 32  # for one categorical column
 
     @classmethod
     def learn(cls, rows: Floats, n_categories: Ints, scale: bool, centre: bool = True) -> "Space":
@@ -70,27 +74,29 @@ class Space:
         ones = np.ones(len(means))
         factors = np.divide(1, spreads, out=0 * ones, where=spreads > 0) if scale else ones
         centres = means if scale and centre else 0 * ones
-        gap_columns = np.flatnonzero(np.isnan(rows).any(axis=0))
-        return cls(centres, factors, means, n_categories, gap_columns, scale)
+        missing_columns = np.flatnonzero(np.isnan(rows).any(axis=0))
+        return cls(centres, factors, means, n_categories, missing_columns, scale)
 
     @property
     def sources(self) -> Ints:
-        """The table's column behind each axis: numbers first, then categories, then gaps."""
-        widths = np.minimum(self.n_categories, MOST_AXES)
+        """The table's column behind each axis: numbers, then categories, then missing values."""
+        widths = np.minimum(self.n_categories, self.most_axes)
         columns = np.arange(len(widths))
-        return np.concatenate([columns[widths == 0], np.repeat(columns, widths), self.gap_columns])
+        return np.concatenate(
+            [columns[widths == 0], np.repeat(columns, widths), self.missing_columns]
+        )
 
     def points(self, rows: Floats) -> Floats:
         """The rows as points, `(n, len(sources))`."""
-        gaps = np.isnan(rows)
-        numbers = (np.where(gaps, self.fills, rows) if gaps.any() else rows) - self.centres
+        missing = np.isnan(rows)
+        numbers = (np.where(missing, self.fills, rows) if missing.any() else rows) - self.centres
         numbers *= self.factors
         if self.scaled:
             snap(numbers)
-        if not self.n_categories.any() and not len(self.gap_columns):
+        if not self.n_categories.any() and not len(self.missing_columns):
             return numbers
         parts: list[Floats] = [numbers[:, self.n_categories == 0]]
         for j in np.flatnonzero(self.n_categories):
-            codes = np.where(gaps[:, j], -1, rows[:, j]).astype(np.int64)
-            parts.append(_corners(self.n_categories[j])[codes])
-        return np.hstack([*parts, gaps[:, self.gap_columns]])
+            codes = np.where(missing[:, j], -1, rows[:, j]).astype(np.int64)
+            parts.append(_corners(self.n_categories[j], self.most_axes)[codes])
+        return np.hstack([*parts, missing[:, self.missing_columns]])

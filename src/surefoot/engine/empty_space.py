@@ -8,12 +8,12 @@ from surefoot.engine.compiler import compiled, vectorised
 
 @compiled
 def _walk(
-    owners: Ints, run_ends: Ints, at: int, step: int, skip: int, most: int
+    groups: Ints, run_ends: Ints, at: int, step: int, skip: int, most: int
 ) -> tuple[int, int, int]:
     """The first and last of up to `most` values that `skip` does not own, and their number."""
     first, last, count = -1, -1, 0
-    while 0 <= at < len(owners) and count < most:
-        if skip >= 0 and owners[at] == skip:
+    while 0 <= at < len(groups) and count < most:
+        if skip >= 0 and groups[at] == skip:
             at = run_ends[at, (step + 1) // 2] + step
             continue
         first, last, count, at = (at if count == 0 else first), at, count + 1, at + step
@@ -23,7 +23,7 @@ def _walk(
 @compiled
 def gaps_around(
     values: Floats,
-    owners: Ints,
+    groups: Ints,
     run_ends: Ints,
     x: Floats,
     places: Ints,
@@ -35,13 +35,13 @@ def gaps_around(
 
     They are the nearest value below and above (infinite if there is none, both `x` itself if it
     was seen), and the span and number of the steps between up to `window` more on each side.
-    `run_ends` has the first and last place of each run of values with one owner.
+    `run_ends` has the first and last place of each run of values with one group.
     """
     for i in range(len(x)):
         out[i, 0], out[i, 1], out[i, 2], out[i, 3] = -np.inf, np.inf, 0.0, 0.0
         for side in range(2):
             first, last, count = _walk(
-                owners, run_ends, places[i] - 1 + side, 2 * side - 1, skip[i], window + 1
+                groups, run_ends, places[i] - 1 + side, 2 * side - 1, skip[i], window + 1
             )
             if count:
                 out[i, side] = values[first]

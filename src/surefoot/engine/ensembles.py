@@ -35,23 +35,25 @@ def _draw_rows(n_rows: int, state: Ints, sample: Ints) -> None:
             break
 
 
-def grow_ensemble(rows: Floats, ranks: Ranks, y: Floats, recipe: Recipe, seed: int) -> Trees:
-    """Trees whose `total` predicts `y`, which should be centred."""
+def grow_ensemble(
+    rows: Floats, ranks: Ranks, y: Floats, weights: Floats, recipe: Recipe, seed: int
+) -> Trees:
+    """Trees whose `total` predicts `y`, which should be centred. Weights must be positive."""
     n, n_drawn = len(rows), min(recipe.n_rows, len(rows))
     state = np.random.SeedSequence(seed).generate_state(1, np.uint64)
     sample, leaf_rows = np.empty(n_drawn, np.uint32), np.empty(n_drawn, np.uint32)
-    excess, ones, gains = -y, np.ones(n), np.zeros(rows.shape[1])
-    no_weights, no_leaves, starts = np.empty(0), np.empty((0, 0), np.uint32), np.zeros(2, np.int64)
+    excess, gains = -y, np.zeros(rows.shape[1])
+    no_leaves, starts = np.empty((0, 0), np.uint32), np.zeros(2, np.int64)
     trees: list[OneTree] = []
     for _ in range(recipe.n_trees):
         _draw_rows(n, state, sample)
         kind, column, value, child, subsets, bounds = grow_tree(
             ranks.ranks, ranks.lowest, ranks.highest, ranks.starts, ranks.n_levels, sample, excess,
-            ones, recipe.max_features, recipe.min_leaf, recipe.max_depth, recipe.n_buckets, state,
-            gains, leaf_rows,
+            weights, recipe.max_features, recipe.min_leaf, recipe.max_depth, recipe.n_buckets,
+            state, gains, leaf_rows,
         )  # fmt: skip
         factor = -(recipe.rate or 1 / recipe.n_trees)
-        set_leaf_means(kind, child, bounds, leaf_rows, excess, no_weights, factor, value)
+        set_leaf_means(kind, child, bounds, leaf_rows, excess, weights, factor, value)
         trees.append((kind.copy(), column.copy(), value.copy(), child.copy(), subsets.copy()))
         if recipe.rate:
             drop_rows(*trees[-1], starts, starts, ranks.n_levels, rows, no_leaves, excess)

@@ -12,8 +12,10 @@ from surefoot.engine.growth import LEAF, grow_tree
 from surefoot.engine.ranks import Ranks
 from surefoot.engine.threads import map_threads
 from surefoot.engine.trees import OneTree, Trees
+from surefoot.stored import stored
 
 
+@stored("forest")
 @dataclass
 class Forest:
     """Trees, and the training rows in each leaf.
@@ -70,8 +72,12 @@ def grow_forest(
     n_buckets: int,
     seed: int,
     n_jobs: int | None,
+    averaged: Floats | None = None,
 ) -> Forest:
-    """Grow the trees, each from its own seed. Sample weights must be positive."""
+    """Grow the trees, each from its own seed. Sample weights must be positive.
+
+    The leaves hold means of `averaged`, if it is given, in place of those of `y`.
+    """
     p, n = ranks.ranks.shape
     leaf_rows = np.empty((n_trees, n), np.uint16 if n <= 65536 else np.uint32)
     drawn, gains = np.zeros((n_trees, (n + 7) // 8), np.uint8), np.zeros((n_trees, p))
@@ -89,7 +95,9 @@ def grow_forest(
             ranks.ranks, ranks.lowest, ranks.highest, ranks.starts, ranks.n_levels, every_row, y,
             weight, max_features, min_leaf, max_depth, n_buckets, state, gains[t], rows,
         )  # fmt: skip
-        set_leaf_means(kind, child, bounds, rows, y, given, 1.0, value)
+        set_leaf_means(
+            kind, child, bounds, rows, y if averaged is None else averaged, given, 1.0, value
+        )
         leaf_rows[t] = rows
         return (kind, column, value, child, subsets.copy()), bounds
 

@@ -5,11 +5,11 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled, vectorised
 from surefoot.engine.draws import draw
-from surefoot.engine.ranks import GAP, MOST_LEVELS
+from surefoot.engine.ranks import MISSING, MOST_LEVELS
 from surefoot.engine.splits import BETTER, best_cut, best_subset, bucket_shift, gain_of_cut
 from surefoot.engine.thresholds import draw_cut, place_cut
 
-LEAF, GAPS_LEFT, GAPS_RIGHT, SUBSET = 0, 1, 2, 3  # the kinds of node
+LEAF, MISSING_LEFT, MISSING_RIGHT, SUBSET = 0, 1, 2, 3  # the kinds of node
 STRONG = 0.3  # of a node's squared error
 FEW_ROWS = 48  # seldom two to a bucket
 U = np.uint64
@@ -34,15 +34,15 @@ def _centre(y: Floats, weight: Floats, pull: Floats) -> tuple[float, float]:
 
 @compiled
 def _gather(ranks: Ints, j: int, rows: Ints, gathered: Ints) -> tuple[int, int, bool]:
-    """Copy a column's ranks; give the lowest and highest, and whether there are gaps."""
+    """Copy a column's ranks; give the lowest and highest, and whether there are missing values."""
     for k in range(len(rows)):
         gathered[k] = ranks[U(j), rows[k]]
-    low, above, top = np.uint16(GAP), np.uint16(0), np.uint16(0)
+    low, above, top = np.uint16(MISSING), np.uint16(0), np.uint16(0)
     for k in range(len(rows)):
         rank = np.uint16(gathered[k])
         low, top = min(low, rank), max(top, rank)
-        above = max(above, np.uint16(rank + np.uint16(1)))  # a gap wraps round to zero
-    return int(np.int64(low)), int(np.int64(above)) - 1, top == GAP
+        above = max(above, np.uint16(rank + np.uint16(1)))  # a missing value wraps round to zero
+    return int(np.int64(low)), int(np.int64(above)) - 1, top == MISSING
 
 
 @compiled
@@ -104,7 +104,7 @@ def grow_tree(
         if size >= 2 * min_leaf and depth < max_depth:
             total, squares = _centre(ys[here : here + size], node_weights, pull)
 
-        best, best_column, cut, gaps_left, has_gaps = 1e-12 * squares, -1, 0, False, False
+        best, best_column, cut, missing_left, has_missing = 1e-12 * squares, -1, 0, False, False
         n_tried, drawn_at = 0, np.nan
         for i in range(n_columns):
             if n_tried == max_features or squares <= 0:
@@ -112,8 +112,8 @@ def grow_tree(
             pick = i + draw(state, n_columns - i)
             j = columns[pick]
             columns[pick], columns[i] = columns[i], j
-            low, high, gaps = _gather(ranks, j, node_rows, tried)
-            if high < low or (high == low and not gaps):
+            low, high, missing = _gather(ranks, j, node_rows, tried)
+            if high < low or (high == low and not missing):
                 continue  # constant here, so it does not use up a candidate
             n_tried += 1
             at, left, point = 0, False, np.nan
@@ -127,7 +127,17 @@ def grow_tree(
                 gain = gain_of_cut(tried, pull, node_weights, size, at, total, min_leaf)
             else:
                 gain, at, left = best_cut(
-                    tried, pull, node_weights, size, low, high, gaps, total, min_leaf, sums, filled
+                    tried,
+                    pull,
+                    node_weights,
+                    size,
+                    low,
+                    high,
+                    missing,
+                    total,
+                    min_leaf,
+                    sums,
+                    filled,
                 )
                 # A jump must be cut exactly: a few rows left on its wrong side are too few to be
                 # split off later. So a strong cut is sought again, close up.
@@ -136,14 +146,14 @@ def grow_tree(
                     low, high = max(low, at - width), min(high, at + width + 1)
                     width = 1 << bucket_shift(high - low, n_buckets)
                     for k in range(size):
-                        near[k] = GAP if tried[k] == GAP else min(max(tried[k], low), high)
+                        near[k] = MISSING if tried[k] == MISSING else min(max(tried[k], low), high)
                     closer = best_cut(
-                        near, pull, node_weights, size, low, high, gaps, total, min_leaf, sums,
+                        near, pull, node_weights, size, low, high, missing, total, min_leaf, sums,
                         filled,
                     )  # fmt: skip
                     gain, at, left = closer if closer[0] > gain * BETTER else (gain, at, left)
             if gain > best * BETTER:
-                best, best_column, cut, gaps_left, has_gaps = gain, j, at, left, gaps
+                best, best_column, cut, missing_left, has_missing = gain, j, at, left, missing
                 tried, chosen, drawn_at = chosen, tried, point
 
         if best_column < 0:
@@ -161,11 +171,11 @@ def grow_tree(
                 right[k] = goes_right[chosen[k]]
         else:
             value[node], right_weight = place_cut(
-                chosen, node_weights, cut, gaps_left, drawn_at, min_leaf, lowest, highest,
+                chosen, node_weights, cut, missing_left, drawn_at, min_leaf, lowest, highest,
                 starts[best_column], right,
             )  # fmt: skip
-            gaps_left = gaps_left if has_gaps else 2 * right_weight <= total
-            kind[node] = GAPS_LEFT if gaps_left else GAPS_RIGHT
+            missing_left = missing_left if has_missing else 2 * right_weight <= total
+            kind[node] = MISSING_LEFT if missing_left else MISSING_RIGHT
 
         n_left = size
         for k in range(size):

@@ -9,10 +9,12 @@ from surefoot.engine.compiler import vectorised
 from surefoot.engine.local_polynomial import count_terms, dot, fit_polynomial, solve
 from surefoot.engine.threads import map_blocks
 from surefoot.engine.windows import GAUSSIAN, LAPLACE, bandwidth_slopes, select, weigh
+from surefoot.stored import stored
 
 EMPTY_WINDOW_SHARPNESS = 5.0  # the Gaussian with the variance of an Epanechnikov window
 
 
+@stored("window")
 @dataclass(frozen=True)
 class Window:
     """How sites are weighted and fitted.
@@ -28,6 +30,7 @@ class Window:
     least_rows: float = 0.0
 
 
+@stored("sites")
 @dataclass
 class Sites:
     """Sites in ascending order of their first number. `of_row` is the site of each training row."""

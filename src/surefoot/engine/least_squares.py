@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats
+from surefoot.stored import stored
 
 COLLINEAR = 1e-11  # the share of a column's sum of squares that earlier columns must leave over
 
@@ -29,6 +30,7 @@ def whitening(design: Floats) -> Floats:
     return basis[:, :rank]
 
 
+@stored("least squares")
 @dataclass
 class LeastSquares:
     """`basis @ basis.T` is the inverse of `X'WX`."""

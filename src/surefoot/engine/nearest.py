@@ -1,7 +1,7 @@
 """Exact nearest rows: a k-d tree for few columns, and screened brute force for many.
 
-Each training row has an owner, and each query skips the rows of one owner. That leaves a row
-itself, or its whole group, out of its own neighbours. Negative owners match nothing.
+Each training row has a group, and each query skips the rows of one group. That leaves a row
+itself, or its whole group, out of its own neighbours. Negative groups match nothing.
 """
 
 import numpy as np
@@ -83,7 +83,7 @@ def search_tree(
     boxes: Floats,
     blocks: Floats,
     members: Ints,
-    owners: Ints,
+    groups: Ints,
     queries: Floats,
     skipped: Ints,
     squares: Floats,
@@ -121,7 +121,7 @@ def search_tree(
                 for k in range(blocks.shape[2]):
                     leaf[k] += (blocks[place, j, k] - x) ** 2
             for k in range(blocks.shape[2]):
-                if leaf[k] < worst and (skipped[i] < 0 or owners[members[place, k]] != skipped[i]):
+                if leaf[k] < worst and (skipped[i] < 0 or groups[members[place, k]] != skipped[i]):
                     _insert(squares, found, i, min(size, last), leaf[k], members[place, k])
                     size, worst = size + 1, squares[i, last]
 
@@ -132,7 +132,7 @@ def screen_tile(
     slack: Floats,
     first: int,
     points: Floats,
-    owners: Ints,
+    groups: Ints,
     queries: Floats,
     skipped: Ints,
     squares: Floats,
@@ -152,7 +152,7 @@ def screen_tile(
                 n_close = np.int32(n_close + np.int32(not stretch[k] > limit))
             for k in range(len(stretch) if n_close else 0):
                 row = first + start + k
-                if stretch[k] > limit or (skipped[i] >= 0 and owners[row] == skipped[i]):
+                if stretch[k] > limit or (skipped[i] >= 0 and groups[row] == skipped[i]):
                     continue
                 square = 0.0
                 for j in range(points.shape[1]):

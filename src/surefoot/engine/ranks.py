@@ -7,8 +7,8 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.threads import map_threads
 
-GAP = 65535  # the rank of a missing number
-MOST_LEVELS = 1023  # rarer categories share one level with gaps and unseen categories
+MISSING = 65535  # the rank of a missing number
+MOST_LEVELS = 1023  # rarer categories share one level with missing values and unseen categories
 
 
 @dataclass
@@ -32,10 +32,10 @@ def _rank_numbers(values: Floats, ranks: Ints) -> tuple[Floats, Floats]:
     is_first = np.ones(len(ordered), np.bool_)
     is_first[1:] = ordered[1:] != ordered[:-1]
     firsts = np.flatnonzero(is_first)
-    if len(firsts) > GAP:
-        firsts = firsts[np.arange(GAP) * len(firsts) // GAP]
+    if len(firsts) > MISSING:
+        firsts = firsts[np.arange(MISSING) * len(firsts) // MISSING]
     sizes = np.diff(firsts, append=len(ordered))
-    ranks[:] = GAP
+    ranks[:] = MISSING
     ranks[order] = np.repeat(np.arange(len(firsts), dtype=np.uint16), sizes)
     return ordered[firsts], ordered[firsts + sizes - 1]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled, lowest_bit, vectorised
-from surefoot.engine.ranks import GAP
+from surefoot.engine.ranks import MISSING
 
 # Equal gains differ by rounding, which depends on the response's unit. The first one wins.
 BETTER = 1 + 1e-9
@@ -34,13 +34,13 @@ def best_cut(
     size: int,
     low: int,
     high: int,
-    has_gaps: bool,
+    has_missing: bool,
     total: float,
     min_leaf: int,
     sums: Floats,
     filled: Ints,
 ) -> tuple[float, int, bool]:
-    """The gain, the highest rank that goes left, and whether gaps go left.
+    """The gain, the highest rank that goes left, and whether missing values go left.
 
     Ranks from `low` to `high` are pooled into the buckets of `sums`, so that the resolution
     follows the node down the tree. `filled` has a bit for each bucket in use, which makes a
@@ -49,17 +49,17 @@ def best_cut(
     n_buckets = len(sums) // 4 - 1
     shift = bucket_shift(high - low, n_buckets)
     for k in range(size):
-        bucket = U(n_buckets) if ranks[k] == GAP else U((ranks[k] - low) >> shift)
+        bucket = U(n_buckets) if ranks[k] == MISSING else U((ranks[k] - low) >> shift)
         filled[bucket >> U(6)] |= U(1) << (bucket & U(63))
         sums[U(4) * bucket] += pull[k]
         sums[U(4) * bucket + U(1)] += weight[k]
         sums[U(4) * bucket + U(2)] += 1.0
     at = U(4 * n_buckets)
-    gap_pull, gap_weight, gap_rows = sums[at], sums[at + U(1)], sums[at + U(2)]
+    missing_pull, missing_weight, missing_rows = sums[at], sums[at + U(1)], sums[at + U(2)]
     sums[at] = sums[at + U(1)] = sums[at + U(2)] = 0.0
     filled[n_buckets >> 6] = 0
 
-    best, best_bucket, gaps_left = 0.0, U(0), False
+    best, best_bucket, missing_left = 0.0, U(0), False
     left_pull = left_weight = left_rows = 0.0
     fewest, most, almost_all = float(min_leaf), float(size - min_leaf), total / BETTER
     for word_at in range((((high - low) >> shift) >> 6) + 1):
@@ -79,24 +79,24 @@ def best_cut(
             wins = gain > best * BETTER
             best = gain if wins else best
             best_bucket = bucket if wins else best_bucket
-            if has_gaps:
-                gaps_left &= not wins
-                both = left_weight + gap_weight
-                gain = (left_pull + gap_pull) ** 2 / (both * (total - both))
+            if has_missing:
+                missing_left &= not wins
+                both = left_weight + missing_weight
+                gain = (left_pull + missing_pull) ** 2 / (both * (total - both))
                 if (
                     gain > best * BETTER
-                    and fewest <= left_rows + gap_rows <= most
+                    and fewest <= left_rows + missing_rows <= most
                     and both < almost_all
                 ):
-                    best, best_bucket, gaps_left = gain, bucket, True
-    return best * total, min(low + ((int(best_bucket) + 1) << shift) - 1, high), gaps_left
+                    best, best_bucket, missing_left = gain, bucket, True
+    return best * total, min(low + ((int(best_bucket) + 1) << shift) - 1, high), missing_left
 
 
 @vectorised
 def gain_of_cut(
     ranks: Ints, pull: Floats, weight: Floats, size: int, cut: int, total: float, min_leaf: int
 ) -> float:
-    """The gain of one given cut, with gaps on the right."""
+    """The gain of one given cut, with missing values on the right."""
     left_pull, left_weight, left_rows = 0.0, 0.0, 0
     for k in range(size):
         goes_left = ranks[k] <= cut

@@ -8,7 +8,7 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled, vectorised
 from surefoot.engine.draws import draw
-from surefoot.engine.ranks import GAP
+from surefoot.engine.ranks import MISSING
 
 # A new value exactly midway between two training values must not change sides with its unit.
 MIDWAY = 0.5 + 2.0**-20
@@ -34,7 +34,7 @@ def place_cut(
     ranks: Ints,
     weight: Floats,
     cut: int,
-    gaps_left: bool,
+    missing_left: bool,
     point: float,
     min_leaf: int,
     lowest: Floats,
@@ -47,12 +47,12 @@ def place_cut(
     Unless a `point` was drawn, the threshold lies midway between the nearest rows that have
     weight. Rows without weight between them go by their value, as far as `min_leaf` allows.
     """
-    size, below, above = len(weight), 0, GAP
+    size, below, above = len(weight), 0, MISSING
     for k in range(size):
         rank, drawn = int(np.int64(ranks[k])), weight[k] > 0
         below = max(below, rank if drawn & (rank <= cut) else 0)
-        above = min(above, rank if drawn & (rank > cut) else GAP)
-    if above == GAP:
+        above = min(above, rank if drawn & (rank > cut) else MISSING)
+    if above == MISSING:
         point = np.inf
     elif point != point:
         point = highest[start + below] * (1 - MIDWAY) + lowest[start + above] * MIDWAY
@@ -62,18 +62,18 @@ def place_cut(
             moved = max(moved, ranks[k]) if highest[start + ranks[k]] <= point else moved
 
     for last in (moved, cut):
-        below, above, n_right, right_weight = 0, GAP, 0, 0.0
+        below, above, n_right, right_weight = 0, MISSING, 0, 0.0
         for k in range(size):
             rank = int(np.int64(ranks[k]))
             below = max(below, rank if rank <= last else 0)
-            above = min(above, rank if rank > last else GAP)
-            goes_right = (rank > last) & ((rank != GAP) | (not gaps_left))
+            above = min(above, rank if rank > last else MISSING)
+            goes_right = (rank > last) & ((rank != MISSING) | (not missing_left))
             right[k] = goes_right
             n_right += goes_right
             right_weight += weight[k] * goes_right
         if min_leaf <= n_right <= size - min_leaf:
             break
-    if above == GAP:
+    if above == MISSING:
         return np.inf, right_weight
     low, high = highest[start + below], lowest[start + above]
     point = point if low <= point < high else low * (1 - MIDWAY) + high * MIDWAY

@@ -7,7 +7,8 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.compiler import compiled
-from surefoot.engine.growth import GAPS_RIGHT, LEAF, SUBSET
+from surefoot.engine.growth import LEAF, MISSING_RIGHT, SUBSET
+from surefoot.stored import stored
 
 OneTree = tuple[Ints, Ints, Floats, Ints, Ints]
 BATCH = 256
@@ -54,7 +55,7 @@ def drop_rows(
                         bits = subsets[U(subset_starts[t] + int(value[node]) + (level >> 3))]
                         right = np.uint32((bits >> (level & 7)) & 1)
                     elif x != x:
-                        right = np.uint32(kind[node] == GAPS_RIGHT)
+                        right = np.uint32(kind[node] == MISSING_RIGHT)
                     nodes[a] = root + child[node] + right
                 n_kept = U(0)
                 for a in range(n_active):
@@ -68,6 +69,7 @@ def drop_rows(
                 leaves[t, start + k] = child[reached[k]]
 
 
+@stored("trees")
 @dataclass
 class Trees:
     """Trees end to end. Tree `t` has the nodes from `node_starts[t]`, its root first.

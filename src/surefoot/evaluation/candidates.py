@@ -6,8 +6,9 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from surefoot.calibration.estimator import SurefootRegressor
 from surefoot.errors import InputError
+from surefoot.foreign import is_search
+from surefoot.model import SurefootRegressor
 from surefoot.regressors.conditional_variance import ConditionalVarianceRegressor
 from surefoot.regressors.forest import ForestRegressor
 from surefoot.regressors.kernel import KernelRegressor
@@ -34,7 +35,7 @@ def our_methods(n_jobs: int | None) -> dict[str, Any]:
 def _gives_intervals(model: Any) -> bool:
     if isinstance(model, Pipeline):
         return _gives_intervals(model[-1])
-    if hasattr(model, "refit") and hasattr(model, "estimator"):  # a search
+    if is_search(model):
         return _gives_intervals(model.estimator)
     return hasattr(model, "predict_interval")
 

@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from surefoot.arrays import Bools, Floats, Ints, Table
 from surefoot.columns.cells import as_frame_or_numbers
+from surefoot.columns.encoding import Columns
 from surefoot.columns.response import as_groups, as_response
 from surefoot.errors import InputError
 from surefoot.estimator import one_of, seed_from, share
 from surefoot.evaluation.candidates import named_candidates
-from surefoot.evaluation.scorers import innermost
+from surefoot.folds.copies import with_copies_joined
+from surefoot.folds.fold import HELD_OUT, hold_out_then_deal
+from surefoot.foreign import fitted_copy, innermost
 from surefoot.scores import covered, interval_scores
 
 SCORES = ("squared_error", "interval_score", "coverage", "width")
 COLUMNS = [name + ending for name in SCORES for ending in ("", "_se")]
-N_FOLDS, HELD_OUT = 10, -1
+N_FOLDS = 10
 
 
 @dataclass(repr=False)
@@ -80,8 +81,7 @@ def _folds(groups: Ints, random_state: Any) -> Ints:
     n_groups = int(groups.max(initial=-1)) + 1
     if n_groups < 10:
         raise InputError(f"A comparison needs at least 10 rows or groups, not {n_groups}.")
-    places = np.random.default_rng(seed_from(random_state)).permutation(n_groups)
-    return np.where(places < round(n_groups / 5), HELD_OUT, places % N_FOLDS)[groups]
+    return hold_out_then_deal(groups, N_FOLDS, np.random.default_rng(seed_from(random_state)))
 
 
 def _summary(scores: Floats, groups: Ints) -> pd.Series:
@@ -113,7 +113,7 @@ def compare(
 
     `X` is `(n, p)` and `y` is `(n,)`. `candidates` is a list of regressors or a dict of them by
     name; None means all our methods. `rank_by` is "squared_error" or "interval_score". Rows of
-    one of the `groups` stay together. `progress` is told of each fit.
+    one of the `groups` stay together, as copies of a row do. `progress` is told of each fit.
 
     >>> from surefoot import LinearRegressor
     >>> x = np.random.default_rng(0).normal(size=(100, 1))
@@ -125,14 +125,14 @@ def compare(
     one_of(rank_by, "rank_by", SCORES[:2])
     table, models = as_frame_or_numbers(X), named_candidates(candidates, n_jobs)
     response, codes = as_response(y, len(table)), as_groups(groups, len(table))
+    codes = with_copies_joined(Columns.learn(table)[1], response, codes)
     folds = _folds(codes, random_state)
     kept = folds != HELD_OUT
 
     def trial(candidate: Any, train: Bools, test: Bools) -> tuple[Any, Floats, str]:
         """The fitted model, the scores of each test row, and why it has no intervals."""
-        grouped = groups is not None and has_fit_parameter(candidate, "groups")
-        extra = {"groups": codes[train]} if grouped else {}
-        model = clone(candidate).fit(table[train], response[train], **extra)
+        given = None if groups is None else codes[train]
+        model = fitted_copy(candidate, table[train], response[train], given)
         truth, scores = response[test], np.full((test.sum(), len(SCORES)), np.nan)
         scores[:, 0] = (truth - np.ravel(model.predict(table[test]))) ** 2
         if not np.isfinite(scores[:, 0]).all():

@@ -5,25 +5,15 @@ from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
 
 from surefoot import scores
 from surefoot.arrays import Table
 from surefoot.errors import InputError
 from surefoot.estimator import one_of, share
-from surefoot.regressors.base import as_levels, interval_levels
+from surefoot.forecasts.forecast import as_levels, interval_levels
+from surefoot.foreign import innermost
 
 NAMES = ("interval_score", "pinball_loss", "coverage", "width")
-
-
-def innermost(model: Any, X: Table) -> tuple[Any, Table]:
-    """The fitted regressor inside pipelines and searches, and `X` as it reaches it."""
-    while isinstance(model, Pipeline) or hasattr(model, "best_estimator_"):
-        if not isinstance(model, Pipeline):
-            model = model.best_estimator_
-        else:
-            model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
-    return model, X
 
 
 def innermost_with(method: str, model: Any, X: Table) -> tuple[Any, Table]:

@@ -1,29 +1,30 @@
 """Carve regions out of a table, and see whether a model's intervals hold inside them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
-from sklearn.base import clone
 from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import has_fit_parameter
 
-from surefoot.arrays import Bools, Floats, Ints, Table
-from surefoot.calibration.estimator import N_LEADING, SurefootRegressor
+from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
 from surefoot.columns.response import as_groups, as_response
 from surefoot.errors import InputError
 from surefoot.estimator import seed_from, share, whole_number
 from surefoot.evaluation.scorers import innermost_with
+from surefoot.folds.copies import with_copies_joined
+from surefoot.folds.fold import Fold
+from surefoot.folds.regions import stress_holes
+from surefoot.foreign import fitted_copy
+from surefoot.model import SurefootRegressor
 from surefoot.relevance import relevance
 from surefoot.scores import covered, interval_scores
 from surefoot.sparsity.estimator import SparsityTest
-from surefoot.sparsity.single import SingleColumns
+from surefoot.sparsity.reference import Reference
+from surefoot.sparsity.single import leading_columns
 
 FEWEST_ROWS = 50
 P_VALUE_BANDS = {"below 0.01": 0.01, "0.01 to 0.05": 0.05, "0.05 to 0.2": 0.2, "0.2 or more": 2}
@@ -59,36 +60,23 @@ class StressTest:
         return "\n\n".join([f"{100 * self.coverage:g}% intervals on removed rows", *tables])
 
 
-def _regions(z: Floats, repeat: int, rng: np.random.Generator) -> Iterator[tuple[str, Bools]]:
-    """Rows that tie go together, as a region holds all of them or none."""
-    distances: dict[str, tuple[Floats, float]] = {"random": (rng.random(len(z)), 0.1)}
-    if z.size:
-        x = z[:, repeat // 2 % z.shape[1]]
-        distances["ball"] = np.linalg.norm(z - z[rng.integers(len(z))], axis=1), 0.1
-        places = rankdata(z[:, repeat % z.shape[1]]) / len(z)
-        distances["band"] = np.abs(places - rng.uniform(0.25, 0.75)), 0.2
-        distances["tail"] = x if repeat % 2 else -x, 0.1
-    for kind, (distance, size) in distances.items():
-        yield kind, distance <= np.quantile(distance, size)
-
-
 def _try(
-    model: Any, X: Table, y: Floats, groups: Ints | None, train: Ints, held: Ints, coverage: float
+    model: Any, X: Table, y: Floats, groups: Ints | None, fold: Fold, coverage: float
 ) -> pd.DataFrame:
+    kind, train, held = fold
     old, new = _safe_indexing(X, train), _safe_indexing(X, held)
-    grouped = {} if groups is None else {"groups": groups[train]}
-    fitted = clone(model).fit(
-        old, y[train], **(grouped if has_fit_parameter(model, "groups") else {})
-    )
+    groups = None if groups is None else groups[train]
+    fitted = fitted_copy(model, old, y[train], groups)
     inner, given = innermost_with("predict_interval", fitted, new)
     intervals = np.asarray(inner.predict_interval(given, coverage=coverage))
     own_test = isinstance(fitted, SurefootRegressor)
-    flags = (fitted if own_test else SparsityTest().fit(old, y[train], **grouped)).explain(new)
+    flags = (fitted if own_test else SparsityTest().fit(old, y[train], groups)).explain(new)
     return flags[["p_value", "flagged"]].assign(
         row=held,
         covered=covered(y[held], intervals),
         width=intervals[:, 1] - intervals[:, 0],
         interval_score=interval_scores(y[held], intervals, coverage),
+        kind=kind,
     )
 
 
@@ -106,8 +94,8 @@ def stress_test(
 
     The regions lie in the three continuous predictors that matter most: a random tenth of the
     rows, the tenth nearest to a random row (a ball), a fifth from the middle of one predictor (a
-    band), and the top or bottom tenth of one (a tail). Each is carved `n_repeats` times. With
-    `groups`, a third of the groups supply the removed rows and the others are trained on.
+    band), and the top or bottom tenth of one (a tail). Each is carved `n_repeats` times. No
+    one of the `groups`, and no set of copies, has rows on both sides.
 
     >>> x = np.random.default_rng(0).uniform(size=(400, 1))
     >>> from surefoot import KNNRegressor
@@ -117,25 +105,19 @@ def stress_test(
     """
     coverage, (columns, rows) = share(coverage, "coverage"), Columns.learn(X)
     n, n_categories = len(rows), columns.n_categories
-    response, owners = as_response(y, n), as_groups(groups, n)
+    response = as_response(y, n)
+    codes = with_copies_joined(rows, response, as_groups(groups, n))
     if n < FEWEST_ROWS:
         raise InputError(f"A stress test needs at least {FEWEST_ROWS} rows, and there are {n}.")
-    shares = relevance(rows, n_categories, response, None)
-    leading = SingleColumns.learn(rows, n_categories, shares, owners).continuous(shares)[:N_LEADING]
-    z = np.nan_to_num(Coordinates.learn(rows, n_categories)(rows)[:, leading])
-    rng, results = np.random.default_rng(seed_from(random_state)), []
-    for repeat in range(whole_number(n_repeats, "n_repeats")):
-        for kind, inside in _regions(z, repeat, rng):
-            train, held = ~inside, inside
-            if groups is not None:
-                new_groups = rng.permutation(owners.max() + 1)[owners] % 3 == 0
-                train, held = train & ~new_groups, held & new_groups
-            if held.any() and train.mean() > 0.25:
-                split = np.flatnonzero(train), np.flatnonzero(held)
-                found = _try(
-                    model, X, response, None if groups is None else owners, *split, coverage
-                )
-                results.append(found.assign(kind=kind))
+    reference = Reference(rows, n_categories, codes, np.arange(n), [])
+    leading = leading_columns(reference, relevance(rows, n_categories, response, None))
+    points = np.nan_to_num(Coordinates.learn(rows, n_categories)(rows)[:, leading])
+    rng = np.random.default_rng(seed_from(random_state))
+    results = [
+        _try(model, X, response, None if groups is None else codes, fold, coverage)
+        for repeat in range(whole_number(n_repeats, "n_repeats"))
+        for fold in stress_holes(points, codes, repeat, rng)
+    ]
     table = pd.concat(results, ignore_index=True)
     table["kind"] = pd.Categorical(table["kind"], ["random", "ball", "band", "tail"])
     return StressTest(coverage, table)

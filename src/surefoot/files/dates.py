@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.text import mask, matches, without_gaps
+from surefoot.files.text import mask, matches, missing_as_null
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NAME = (
@@ -40,7 +40,7 @@ _SPELLINGS = (
 class Dates:
     """A column read both ways, before its order of day and month is known.
 
-    Each reading is NaT for gaps and for what is no date. Times with a zone become UTC.
+    Each reading is NaT for missing values and for what is no date. Times with a zone become UTC.
     """
 
     day_first: np.ndarray
@@ -52,7 +52,7 @@ class Dates:
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             times = cells.cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
             return cls(times, times, ~np.isnat(times))
-        text = without_gaps(cells)
+        text = missing_as_null(cells)
         # Dates repeat, so each spelling is read once.
         coded = pc.dictionary_encode(text.fill_null(""))
         day_first, month_first = _read(pc.ascii_lower(coded.dictionary))

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from surefoot.files.dates import Dates
 from surefoot.files.numerals import Numerals, is_numeric, is_word
-from surefoot.files.text import as_text, fold, matches, tidy, without_gaps
+from surefoot.files.text import as_text, fold, matches, missing_as_null, tidy
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*)|.*[a-z]I[dD]")
 # Names that programs give to row numbers. A real predictor may be called "index" too.
@@ -26,9 +26,9 @@ def guess_kind(title: str, cells: pa.Array) -> str:
     # Random, since a fixed step can fall in time with the table's own pattern.
     if len(cells) > _SAMPLE_ROWS:
         places = np.random.default_rng(0).choice(len(cells), _SAMPLE_ROWS, replace=False)
-        sample = without_gaps(cells.take(places)).drop_null()
+        sample = missing_as_null(cells.take(places)).drop_null()
     if len(cells) <= _SAMPLE_ROWS or len(sample) < 100:
-        sample = without_gaps(cells).drop_null()
+        sample = missing_as_null(cells).drop_null()
     if not len(sample):
         words = pc.unique(tidy(as_text(cells))).to_pylist()
         # A column of "None" and blanks is still information.

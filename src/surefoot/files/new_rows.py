@@ -12,7 +12,7 @@ from surefoot.files.numerals import Numerals
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
 from surefoot.files.text import DASHES, as_text, tidy
-from surefoot.files.values import Spelling, ValueReader
+from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,9 @@ def read_new(
                 columns[name] = reader.dates(cells, place, "It held dates in training.")
             else:
                 columns[name] = read_categories(cells.columns[place], schema.categories[name])
+        if schema.exposure is not None:
+            place = places[schema.exposure]
+            refuse_unless_amounts(source, cells, place, numbers[place], "an exposure")
         y = None
         if target is not None and schema.target is not None:
             try:
@@ -69,7 +72,7 @@ def read_new(
 
 
 def _refuse_units_row(source: Source, cells: Cells, places: list[int]) -> None:
-    """A named unit is no number, and fails as such. A dash for "no unit" would pass as a gap."""
+    """A named unit is no number, and fails as such. A dash for "no unit" would pass as missing."""
     first = {tidy(as_text(cells.columns[place][:1]))[0].as_py() for place in places} - {""}
     if len(places) > 1 and first and first <= set(DASHES):
         raise InputError(
@@ -79,15 +82,15 @@ def _refuse_units_row(source: Source, cells: Cells, places: list[int]) -> None:
 
 
 def _places(source: Source, schema: Schema) -> dict[str, int]:
-    owners: dict[int, str] = {}
+    taken: dict[int, str] = {}
     for name in schema.predictors:
         place = source.require(name, f"To do without that predictor, train with --ignore {name!r}.")
-        if owners.setdefault(place, name) != name:
+        if taken.setdefault(place, name) != name:
             raise InputError(
-                f"{source.label} has one column for the two predictors {owners[place]!r} and "
+                f"{source.label} has one column for the two predictors {taken[place]!r} and "
                 f"{name!r}."
             )
-    return {name: place for place, name in owners.items()}
+    return {name: place for place, name in taken.items()}
 
 
 def _numbers(

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.text import MIXED, mask, matches, without_gaps
+from surefoot.files.text import MIXED, mask, matches, missing_as_null
 
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
 _PARTS = (
@@ -41,8 +41,8 @@ class Numerals:
     """A column split into digits and units, before its decimal mark is known.
 
     `stored` holds the cells that the file keeps as true numbers, and `digits` those that it spells.
-    `filled` is false for gaps. `units` is None if no cell has a unit. `plain` is set if every
-    cell is written as programs write numbers, which is far quicker to read.
+    `filled` is false for missing values. `units` is None if no cell has a unit. `plain` is set if
+    every cell is written as programs write numbers, which is far quicker to read.
     """
 
     stored: np.ndarray
@@ -56,7 +56,7 @@ class Numerals:
         if is_numeric(cells.type):
             stored = _floats(cells.cast(pa.float64(), safe=False))
             return cls(stored, pa.nulls(len(cells), pa.string()), ~np.isnan(stored))
-        text = without_gaps(cells)
+        text = missing_as_null(cells)
         filled = mask(text.is_valid())
         stored = np.full(len(cells), np.nan)
         if cells.type == MIXED:
@@ -119,7 +119,7 @@ class Numerals:
         return mask(pc.equal(self.units, unit))
 
     def values(self, mark: str) -> np.ndarray:
-        """The numbers, with NaN for gaps and for what is no number under this mark."""
+        """The numbers, with NaN for missing values and for what is no number under this mark."""
         spelled = self.plain
         if spelled is None or (mark == "," and self.marked().any()):
             digits = pc.if_else(self._fits[mark], self.digits, None)

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from surefoot.columns.encoding import Columns
 from surefoot.errors import InputError
 from surefoot.files.text import fold_names
+from surefoot.stored import stored
 
 PREDICTOR_KINDS = ("number", "date", "category")
 
 
+@stored("schema")
 @dataclass
 class Schema:
     """Plain values only: `Schema(**json.loads(json.dumps(asdict(schema))))` is `schema`.
@@ -16,11 +18,12 @@ class Schema:
     Attributes
     ----------
     kinds : each column's use, in the file's order: one of `PREDICTOR_KINDS`, or "target",
-        "group", "identifier", "empty" or "ignored".
+        "group", "weight", "identifier", "empty" or "ignored".
     categories : each category column's values, in their commonest spelling.
     units : the sign or word beside a number column's values, such as "$" or "%".
     largest : each number column's largest magnitude, which tells 12 from 12% in a new file.
     separator, decimal, date_order : how the training file was written, where it showed that.
+    exposure : the number column that the target grows in proportion to.
     """
 
     target: str | None = None
@@ -31,6 +34,7 @@ class Schema:
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    exposure: str | None = None
 
     @classmethod
     def of(cls, columns: Columns) -> "Schema":

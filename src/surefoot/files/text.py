@@ -9,7 +9,7 @@ MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
 
 DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
 # These mean "no value" among numbers and dates. Among text they are words like any other.
-_GAP_MARKERS = pa.array(
+_MISSING_MARKERS = pa.array(
     [
         *("", *DASHES, ".", "?", "\\n"),
         *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null"),
@@ -49,10 +49,10 @@ def tidy(text: pa.Array) -> pa.Array:
     return pc.ascii_trim(text, " \t\r\n\0")
 
 
-def without_gaps(cells: pa.Array) -> pa.Array:
+def missing_as_null(cells: pa.Array) -> pa.Array:
     """Tidy text of a number or date column, null where a cell stands for no value."""
     text = tidy(as_text(cells))
-    return pc.if_else(pc.is_in(pc.ascii_lower(text), _GAP_MARKERS), None, text)
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING_MARKERS), None, text)
 
 
 def fold(text: pa.Array) -> pa.Array:

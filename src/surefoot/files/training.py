@@ -12,8 +12,8 @@ from surefoot.files.categories import learn_categories, read_categories
 from surefoot.files.kinds import guess_kind
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source
-from surefoot.files.text import without_gaps
-from surefoot.files.values import Spelling, ValueReader, unanimous
+from surefoot.files.text import missing_as_null
+from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts, unanimous
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,18 @@ class Roles:
     target: str | None = None
     group: str | None = None
     time: str | None = None
+    weight: str | None = None
+    exposure: str | None = None
     ignored: Sequence[str] = ()
     numbers: Sequence[str] = ()
     dates: Sequence[str] = ()
     categories: Sequence[str] = ()
+
+    @property
+    def single_columns(self) -> list[str]:
+        """The names that each stand for exactly one column."""
+        names = (self.target, self.group, self.time, self.weight, self.exposure)
+        return [name for name in names if name is not None]
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,18 @@ class Training:
     groups: pd.Series | None
     time_column: str | None
     rows_without_target: int
+    weights: np.ndarray | None
+    label: str
+    file_rows: np.ndarray
+
+    def refuse_targets(self, wrong: np.ndarray, problem: str) -> None:
+        """An error that names the first row of the file whose target is wrong, if any is."""
+        if self.y is not None and wrong.any():
+            i = int(wrong.argmax())
+            raise InputError(
+                f"{self.label}, row {self.file_rows[i]}, column {self.y.name!r}: "
+                f"{self.y.iloc[i]:.15g} {problem}"
+            )
 
 
 def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
@@ -55,7 +75,7 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
         cells, y = cells.where(known), pd.Series(target[known], name=schema.target)
         rows_without_target = int((~known).sum())
 
-    columns, groups = {}, None
+    columns, groups, weights = {}, None, None
     for place, name in enumerate(source.names):
         kind = told.get(place) or guess_kind(source.header[place], cells.columns[place])
         if roles.time is not None and place == source.require(roles.time):
@@ -70,6 +90,9 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
             columns[name] = _categories(source, cells, place, schema)
         elif kind == "group":
             groups = _groups(source, cells, place)
+        elif kind == "weight":
+            weights = _numbers(reader, cells, place, schema, "A weight must be a number.")
+            refuse_unless_amounts(source, cells, place, weights, "a weight")
     if not columns:
         unused = ", ".join(f"{name} ({kind})" for name, kind in schema.kinds.items())
         raise InputError(f"{source.label} has no column to use as a predictor: {unused}.")
@@ -77,7 +100,24 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     X = pd.DataFrame(columns)
     _refuse_unlabelled_totals(source, cells, X, y)
     time_column = None if roles.time is None else source.names[source.require(roles.time)]
-    return Training(schema, X, y, groups, time_column, rows_without_target)
+    training = Training(
+        schema=schema,
+        X=X,
+        y=y,
+        groups=groups,
+        time_column=time_column,
+        rows_without_target=rows_without_target,
+        weights=weights,
+        label=source.label,
+        file_rows=cells.rows,
+    )
+    if roles.exposure is not None and y is not None:
+        place = source.require(roles.exposure)
+        schema.exposure, exposures = source.names[place], X[source.names[place]].to_numpy()
+        refuse_unless_amounts(source, cells, place, exposures, "an exposure")
+        wrong = (exposures == 0) & (y.to_numpy() != 0) & (weights is None or weights > 0)
+        training.refuse_targets(wrong, "is not 0, though the exposure is.")
+    return training
 
 
 def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
@@ -87,8 +127,9 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
     for kind, names in {
         "target": [] if roles.target is None else [roles.target],
         "group": [] if roles.group is None else [roles.group],
+        "weight": [] if roles.weight is None else [roles.weight],
         "ignored": roles.ignored,
-        "number": roles.numbers,
+        "number": [*roles.numbers, *([] if roles.exposure is None else [roles.exposure])],
         "date": roles.dates,
         "category": roles.categories,
     }.items():
@@ -98,7 +139,7 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
                 place = source.require(name)
                 if told.setdefault(place, kind) != kind:
                     raise InputError(f"{name!r} is given two uses: {told[place]} and {kind}.")
-    for kind in ("target", "group"):
+    for kind in ("target", "group", "weight"):
         if list(told.values()).count(kind) > 1:
             raise InputError(f"Only one column can be the {kind}.")
     return told
@@ -153,10 +194,10 @@ def _groups(source: Source, cells: Cells, place: int) -> pd.Series:
 def _time_kind(source: Source, cells: Cells, place: int, kind: str) -> str:
     if kind in ("number", "date"):
         return kind
-    if kind in ("target", "group", "ignored"):
+    if kind in ("target", "group", "weight", "ignored"):
         raise InputError(f"{source.names[place]!r} is given two uses: {kind} and time.")
     # A counter is a fair clock. Anything else fails as a date, with its first cell named.
-    first = without_gaps(cells.columns[place]).drop_null()[:1].to_pylist()
+    first = missing_as_null(cells.columns[place]).drop_null()[:1].to_pylist()
     return "number" if first and first[0].isdigit() else "date"
 
 

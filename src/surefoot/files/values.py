@@ -49,7 +49,7 @@ class ValueReader:
         self.orders: dict[int, str] = {}
 
     def numbers(self, cells: Cells, place: int, advice: str = "") -> tuple[np.ndarray, str]:
-        """The values, with NaN for gaps, and their unit."""
+        """The values, with NaN for missing values, and their unit."""
         numerals = Numerals.of(cells.columns[place])
         mark = self.marks.get(place) or self._settle_mark(numerals, cells, place)
         values = numerals.values(mark)
@@ -155,3 +155,14 @@ class ValueReader:
 def unanimous(answers: dict[int, str]) -> str | None:
     distinct = set(answers.values())
     return distinct.pop() if len(distinct) == 1 else None
+
+
+def refuse_unless_amounts(
+    source: Source, cells: Cells, place: int, values: np.ndarray, what: str
+) -> None:
+    """A weight or an exposure must be given in every row, and cannot be negative."""
+    if (wrong := ~(values >= 0)).any():
+        fault = "is missing" if np.isnan(values[wrong.argmax()]) else "is negative"
+        raise source.fault(
+            cells, place, wrong, f"{fault}, but every row needs {what} of 0 or more."
+        )

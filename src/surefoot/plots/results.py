@@ -52,7 +52,7 @@ class IntervalsDisplay(Display):
         coverage: float = 0.9,
         ax: Axes | None = None,
     ) -> Self:
-        """`y`, if given, is drawn too. It may have gaps."""
+        """`y`, if given, is drawn too. It may have missing values."""
         intervals, _, flagged = intervals_of(estimator, X, coverage)
         results = pd.DataFrame(intervals, columns=["lower", "upper"]).assign(
             prediction=np.ravel(estimator.predict(X)), flagged=False if flagged is None else flagged
@@ -118,21 +118,21 @@ class CoverageDisplay(Display):
     def from_predictions(
         cls, results: pd.DataFrame, y: ArrayLike, *, coverage: float = 0.9, ax: Axes | None = None
     ) -> Self:
-        """`results` has lower, upper and p_value. Rows with a gap in `y` are left out."""
+        """`results` has lower, upper and p_value. Rows with a missing value in `y` are left out."""
         counts = count_covered(results, y)
         if not counts.any():
             raise InputError("No row has a known response, so there is no coverage to draw.")
         return cls(coverage_table(counts), coverage).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        rows, shares = self.table["rows"].to_numpy(), self.table["coverage"].to_numpy()
+        rows, coverages = self.table["rows"].to_numpy(), self.table["coverage"].to_numpy()
         limits = [
             binomtest(round(share * n), int(n)).proportion_ci(method="wilson")
-            for share, n in zip(shares, rows, strict=True)
+            for share, n in zip(coverages, rows, strict=True)
         ]
         x = np.arange(len(rows))
         ax.errorbar(
-            x, shares, np.abs(np.transpose(limits) - shares), fmt="o", color=BLUE, capsize=4
+            x, coverages, np.abs(np.transpose(limits) - coverages), fmt="o", color=BLUE, capsize=4
         )
         ax.axhline(
             self.coverage, color="black", ls="--", lw=1, label=f"{100 * self.coverage:g}% aim"

@@ -20,19 +20,23 @@ FEW_VALUES = 20
 CALENDAR_REACH = 1000 * 365
 
 
-def ranked_columns(columns: Columns, rows: Floats, shares: Floats | None) -> list[int]:
-    """The columns that vary, best to draw first: continuous ones, and then by their shares."""
+def ranked_columns(columns: Columns, rows: Floats, relevance: Floats | None) -> list[int]:
+    """The columns that vary, best to draw first: continuous ones, and then by their relevance."""
     distinct = np.array([len(np.unique(x[~np.isnan(x)])) for x in rows[:5000].T])
     continuous = (distinct > FEW_VALUES) & (columns.n_categories == 0)
-    order = np.lexsort((np.zeros(len(distinct)) if shares is None else -shares, ~continuous))
+    order = np.lexsort((np.zeros(len(distinct)) if relevance is None else -relevance, ~continuous))
     return [int(j) for j in order if distinct[j] > 1 or np.ptp(np.nan_to_num(rows[:, j])) > 0]
 
 
 def choose_columns(
-    columns: Columns, rows: Floats, shares: Floats | None, asked: Sequence[Feature] | None, n: int
+    columns: Columns,
+    rows: Floats,
+    relevance: Floats | None,
+    asked: Sequence[Feature] | None,
+    n: int,
 ) -> list[int]:
     """The positions of `n` columns, given by name or position, or else the best to draw."""
-    usable, names = ranked_columns(columns, rows, shares), columns.names
+    usable, names = ranked_columns(columns, rows, relevance), columns.names
     if asked is None:
         if len(usable) < n:
             raise InputError(f"This plot needs {n} varying predictor(s), not {len(usable)}.")

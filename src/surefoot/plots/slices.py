@@ -34,10 +34,10 @@ class Slices:
         own = getattr(estimator, "columns_", None)
         self.table = own.select(X) if isinstance(own, Columns) else as_frame_or_numbers(X)
         self.columns, self.rows = Columns.learn(self.table)
-        self.shares = getattr(estimator, "feature_importances_", None)
+        self.relevance = getattr(estimator, "feature_importances_", None)
 
     def choose(self, features: Sequence[Feature] | None, n: int) -> list[int]:
-        return choose_columns(self.columns, self.rows, self.shares, features, n)
+        return choose_columns(self.columns, self.rows, self.relevance, features, n)
 
     def _typical_row(self, j: int) -> int:
         """A row with the column's median, or its commonest category."""

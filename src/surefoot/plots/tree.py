@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.columns.cells import BOOLEAN, DATE
-from surefoot.engine.growth import GAPS_LEFT, LEAF, SUBSET
+from surefoot.engine.growth import LEAF, MISSING_LEFT, SUBSET
 from surefoot.errors import InputError
 from surefoot.estimator import whole_number
 from surefoot.plots.style import BLUE, GREY, Display, plain
@@ -53,7 +53,7 @@ def _question(model: TreeRegressor, node: int) -> tuple[list[str], bool]:
         more = f" +{len(named) - 2}" if len(named) > 2 else ""
         return [name, f"is {', '.join(level[:10] for level in named[:2])}{more}"], on_right
     if np.isinf(value):
-        return [name, "is missing"], bool(trees.kind[node] != GAPS_LEFT)
+        return [name, "is missing"], bool(trees.kind[node] != MISSING_LEFT)
     if columns.kinds[j] == BOOLEAN:
         return [name, "is False"], False
     bound = columns.spell(j, value, 5)

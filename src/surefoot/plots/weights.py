@@ -73,7 +73,7 @@ class WeightsDisplay(Display):
         if self.new_x >= 0 or (not self.scale.levels and self.new_x < 0):
             star: dict[str, Any] = {"marker": "*", "edgecolors": "black", "label": "prediction"}
             ax.scatter([self.new_x], [self.prediction], 200, COLOURS[1], **star)
-        else:  # The row has a gap or a new category here, so it has no place on this axis.
+        else:  # The row has a missing value or a new category here, and so no place on this axis.
             ax.axhline(self.prediction, color="black", linestyle="--", label="prediction")
         self.scale.label(ax.xaxis)
         ax.set_ylabel(plain(self.target))

@@ -1,5 +1,6 @@
 """A linear mean whose noise varies with the predictors."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +15,16 @@ from surefoot.columns.mixed import Mixed
 from surefoot.columns.response import as_response
 from surefoot.columns.space import Space
 from surefoot.engine.least_squares import LeastSquares
+from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
-from surefoot.estimator import one_of
+from surefoot.estimator import all_or_nothing, one_of
+from surefoot.forecasts.distribution import Distribution
+from surefoot.forecasts.scaled import Scaled
 from surefoot.regressors.base import check_enough_rows
 from surefoot.regressors.kernel_windows import shuffled
 from surefoot.regressors.linear_base import LeastSquaresRegressor
-from surefoot.regressors.residuals import scaled_cdf, scaled_quantiles
 from surefoot.regressors.variance_models import GivenVariance, KernelVariance, LinearVariance
+from surefoot.stored import stored
 
 MOST_ROUNDS = 20
 SETTLED = 0.01  # a move of the coefficients, in standard errors
@@ -75,6 +79,7 @@ def _tempered_fit(
     return LeastSquares.fit(design, y, weights(evenness)), weights(evenness)
 
 
+@stored("ConditionalVarianceRegressor")
 class ConditionalVarianceRegressor(LeastSquaresRegressor):
     """`y = x'b + sigma(x) e`, fitted as in Huang & Deng (2021).
 
@@ -108,6 +113,14 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
     array([2., 4.])
     """
 
+    variance_: KernelVariance | LinearVariance | GivenVariance | None
+    floor_: float
+    standardised_: Floats
+    converged_: bool
+    path_: Floats
+    moves_: Floats
+    n_iter_: int
+
     def __init__(
         self, formula: str | None = None, *, variance: Any = "kernel", n_jobs: int | None = None
     ) -> None:
@@ -115,6 +128,7 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
         self.variance = variance
         self.n_jobs = n_jobs
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Fit `X`, `(n, p)`, to `y`, `(n,)`."""
         if not hasattr(self.variance, "fit"):
@@ -128,7 +142,7 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
         design = self._matrix(rows)
         fit = plain = LeastSquares.fit(design, response, weights)
         path, moves = [fit.coefficients], [np.nan]
-        self.variance_: KernelVariance | LinearVariance | GivenVariance | None = None
+        self.variance_ = None
         self.floor_, self.standardised_, self.converged_ = 1e-300, np.zeros(len(rows)), True
         noisy = fit.residual_sd > 1e-14 * np.abs(response).max() + 1e-140
         allowed = _chance_loss(design, plain) if noisy else 0.0
@@ -185,7 +199,9 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
 
     def predict_std(self, X: Table) -> Floats:
         """The standard deviation `sigma(x)` of each row's noise, `(n,)`."""
-        return np.sqrt(self._in_blocks(self._variance, self._encode(X)))
+        rows, size = self._encode(X), self._block_rows()
+        blocks = map_blocks(lambda at: self._variance(rows[at]), len(rows), size, self.n_jobs)
+        return np.sqrt(np.concatenate(blocks))
 
     def _scales(self, rows: Floats) -> Floats:
         return np.sqrt(self._variance(rows) + self.solution_.spread(self._matrix(rows)))
@@ -194,8 +210,5 @@ class ConditionalVarianceRegressor(LeastSquaresRegressor):
         self._freedom()
         check_enough_rows(len(self.standardised_), coverage)
 
-    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        return scaled_quantiles(self.standardised_, self._means(rows), self._scales(rows), levels)
-
-    def _cdf(self, rows: Floats, values: Floats) -> Floats:
-        return scaled_cdf(self.standardised_, self._means(rows), self._scales(rows), values)
+    def _distribution(self, rows: Floats) -> Distribution:
+        return Scaled(partial(self._means, rows), partial(self._scales, rows), self.standardised_)

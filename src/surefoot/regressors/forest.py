@@ -13,11 +13,12 @@ from surefoot.engine.leaf_weights import leaf_weights, training_leaves
 from surefoot.engine.threads import map_blocks
 from surefoot.engine.weighted import Weights
 from surefoot.errors import InputError
-from surefoot.estimator import is_auto, whole_number
-from surefoot.regressors.base import as_levels
+from surefoot.estimator import all_or_nothing, is_auto, whole_number
+from surefoot.forecasts.forecast import as_levels
+from surefoot.forecasts.weighted import stack
 from surefoot.regressors.leaves import LeafSmoother, leaf_size
-from surefoot.regressors.smoother import stack
 from surefoot.scores import covered
+from surefoot.stored import stored
 
 # Cuts tried in a node, spread over the ranks that the node itself holds. The trees of a large table
 # have more levels in which to refine a cut, and lose nothing by trying half as many.
@@ -26,6 +27,7 @@ LEAF_SIZES = (5, 10, 20, 40, 80)
 CHECKED_ROWS = 4000
 
 
+@stored("ForestRegressor")
 class ForestRegressor(LeafSmoother):
     """A random forest with the whole-leaf weights of Meinshausen (2006).
 
@@ -63,6 +65,8 @@ class ForestRegressor(LeafSmoother):
     True
     """
 
+    min_samples_leaf_: int
+
     def __init__(
         self,
         n_estimators: int = 100,
@@ -82,6 +86,7 @@ class ForestRegressor(LeafSmoother):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the forest on `X`, `(n, p)`, and `y`, `(n,)`."""
         n_trees = whole_number(self.n_estimators, "n_estimators")

@@ -1,6 +1,7 @@
 """Kernel regression."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,15 +16,20 @@ from surefoot.engine.local_polynomial import STEADY
 from surefoot.engine.weighted import Weights
 from surefoot.engine.windows import WINDOWS
 from surefoot.errors import InputError
-from surefoot.estimator import is_auto, one_of
+from surefoot.estimator import all_or_nothing, is_auto, one_of
+from surefoot.folds.fold import dealt_folds
+from surefoot.folds.regions import RANDOM
+from surefoot.forecasts.distribution import Distribution
+from surefoot.forecasts.scaled import Scaled
 from surefoot.regressors.bandwidths import choose_widths, sample_size
 from surefoot.regressors.base import check_enough_rows
 from surefoot.regressors.kernel_matrices import MatrixSmoother
 from surefoot.regressors.kernel_setup import as_bandwidths, check_terms, given_widths
 from surefoot.regressors.kernel_windows import WindowSmoother, shuffled
 from surefoot.regressors.kernels import kernel_settings
-from surefoot.regressors.residuals import LocalResiduals, scaled_cdf, scaled_quantiles
+from surefoot.regressors.residuals import LocalResiduals
 from surefoot.regressors.smoother import Smoother
+from surefoot.stored import stored
 
 MOST_CELLS = 4096  # under a chosen bandwidth, more rows than this are merged into cells
 EXACT_ROWS = 10_000  # and under a given one, more rows than this
@@ -31,8 +37,11 @@ LEFT_OUT_ROWS, LEFT_OUT_MATRIX_ROWS = 10_000, 2000
 MOST_AUTO_SLOPES = 40
 # With fewer rows than this for each column, the search fits the very errors that it minimises.
 ROWS_PER_WIDTH, N_FOLDS = 10, 5
+PROBED_ROWS, N_PROBES = 100, 16
+LARGEST_SHORTFALL = 0.15  # in coverage, before an interval from too few rows is refused
 
 
+@stored("KernelRegressor")
 class KernelRegressor(Smoother):
     """A weighted mean, line or quadratic around each new row.
 
@@ -60,7 +69,7 @@ class KernelRegressor(Smoother):
     bandwidth_ : array `(p,)`
     degree_ : int
     loo_error_ : float
-        The mean squared leave-one-out error, if the quantiles come from residuals.
+        The mean squared leave-one-out error, if the quantiles come from residuals; otherwise NaN.
 
     Examples
     --------
@@ -68,6 +77,15 @@ class KernelRegressor(Smoother):
     >>> model.predict([[0.5], [2.5]])
     array([2., 8.])
     """
+
+    degree_: int
+    bandwidth_: Floats
+    smoother_: WindowSmoother | MatrixSmoother
+    residuals_: LocalResiduals | None
+    loo_error_: float
+    window_rows_: float
+    space_: Space | None
+    stretch_: Floats | None
 
     def __init__(
         self,
@@ -86,6 +104,7 @@ class KernelRegressor(Smoother):
         self.scale = scale
         self.n_jobs = n_jobs
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Take in `X`, `(n, p)`, and `y`, `(n,)`, and choose what was left to "auto"."""
         settings = kernel_settings(self.kernel, self.kernel_params)
@@ -99,15 +118,19 @@ class KernelRegressor(Smoother):
         widths = given_widths(
             self.kernel, self.kernel_params or {}, self.bandwidth, self.scale, self.columns_, mixed
         )
-        searched = widths is None
+        searched, in_folds = widths is None, None
         if widths is None:
             widths, self.degree_ = self._search(mixed, rows[random], response[random])
+        if searched and N_FOLDS <= n < ROWS_PER_WIDTH * rows.shape[1]:
+            in_folds, tried = self._out_of_fold(mixed, rows[random], response[random])
+            if n <= 2 * rows.shape[1]:
+                # So many widths can fit any errors, and one search can end far from the others.
+                widths = np.median([widths, *tried], axis=0)
         self.bandwidth_ = as_bandwidths(widths, mixed)
         by_response = np.argsort(response[random], kind="stable")
         self.n_train_, self.order_ = n, random[by_response]
         rows, self.y_ = rows[self.order_], response[self.order_]
 
-        self.smoother_: WindowSmoother | MatrixSmoother
         if self.kernel in WINDOWS:
             penalties, limit = 1 / widths[mixed.categorical], STEADY if searched else np.inf
             window = Window(WINDOWS.index(self.kernel), self.degree_, penalties, limit)
@@ -120,7 +143,8 @@ class KernelRegressor(Smoother):
                 mixed, widths, self.kernel, settings, self.degree_, rows
             )
             is_distribution, most = self.kernel == "anova", LEFT_OUT_MATRIX_ROWS
-        self.residuals_: LocalResiduals | None = None
+        self.residuals_ = self.space_ = self.stretch_ = None
+        self.loo_error_, self.window_rows_ = np.nan, np.inf
         if n > 1 and (self.degree_ or not is_distribution):
             own = np.argsort(by_response)[:most]
             means = self.smoother_.means(self.y_, rows[own], own, self.n_jobs)
@@ -128,14 +152,25 @@ class KernelRegressor(Smoother):
             if not np.isfinite(residuals).any():
                 raise InputError("The kernel's weights sum to zero at every training row.")
             self.loo_error_ = float(np.mean(residuals[np.isfinite(residuals)] ** 2))
-            if searched and N_FOLDS <= n < ROWS_PER_WIDTH * rows.shape[1]:
-                residuals = self._out_of_fold(mixed, rows[own], self.y_[own])
+            if in_folds is not None:
+                residuals = max(in_folds[:most], residuals, key=lambda found: np.nanmean(found**2))
             elif searched:
                 # Akaike's final prediction error, with a parameter for each width.
                 m, p = len(own), rows.shape[1]
                 residuals *= np.sqrt((m + p) / max(m - p, m / 2))
             self._keep_residuals(rows, own, residuals, widths)
+        elif n > 1:
+            self.window_rows_ = self._rows_in_a_window(rows, np.argsort(by_response)[:PROBED_ROWS])
         return self
+
+    def _rows_in_a_window(self, rows: Floats, own: Ints) -> float:
+        """The effective number of rows that a left-out row's weights fall on, `1 / sum w^2`.
+
+        The square of a weighted mean of random signs is `sum w^2` on average.
+        """
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (N_PROBES, len(rows)))
+        means = [self.smoother_.means(values, rows[own], own, self.n_jobs) for values in signs]
+        return 1 / max(float(np.mean(np.nan_to_num(means, nan=1) ** 2)), 1 / len(rows))
 
     def _search(self, mixed: Mixed, rows: Floats, y: Floats) -> tuple[Floats, int]:
         """The widths and the degree, for rows in random order."""
@@ -147,17 +182,18 @@ class KernelRegressor(Smoother):
         best = int(np.argmin([choice.error for choice in tried]))
         return tried[best].widths, degrees[best]
 
-    def _out_of_fold(self, mixed: Mixed, rows: Floats, y: Floats) -> Floats:
-        """Each row's residual under a search that never saw it."""
-        folds, residuals = np.arange(len(y)) % N_FOLDS, np.empty(len(y))
-        for held in (folds == fold for fold in range(N_FOLDS)):
-            widths, degree = self._search(mixed, rows[~held], y[~held])
+    def _out_of_fold(self, mixed: Mixed, rows: Floats, y: Floats) -> tuple[Floats, list[Floats]]:
+        """Each row's residual under a search that never saw it, and the widths of each search."""
+        residuals, tried = np.empty(len(y)), []
+        for _, train, held in dealt_folds(RANDOM, np.arange(len(y)) % N_FOLDS):
+            widths, degree = self._search(mixed, rows[train], y[train])
+            tried.append(widths)
             window = Window(
                 WINDOWS.index(self.kernel), degree, 1 / widths[mixed.categorical], STEADY
             )
-            smoother = WindowSmoother.of(mixed, rows[~held], widths, window, None)
-            residuals[held] = y[held] - smoother.means(y[~held], rows[held], n_jobs=self.n_jobs)
-        return residuals
+            smoother = WindowSmoother.of(mixed, rows[train], widths, window, None)
+            residuals[held] = y[held] - smoother.means(y[train], rows[held], n_jobs=self.n_jobs)
+        return residuals, tried
 
     def _keep_residuals(self, rows: Floats, own: Ints, residuals: Floats, widths: Floats) -> None:
         known = np.isfinite(residuals)
@@ -168,11 +204,18 @@ class KernelRegressor(Smoother):
         self.residuals_ = LocalResiduals.learn(points, residuals[known], self.n_jobs)
 
     def _points(self, rows: Floats) -> Floats:
+        assert self.space_ is not None and self.stretch_ is not None
         return self.space_.points(rows) * self.stretch_
 
     def _check_coverage(self, coverage: float) -> None:
         if self.residuals_ is not None:
             check_enough_rows(self.n_train_, coverage)
+        elif (most := 1 - 2 / (self.window_rows_ + 1)) < coverage - LARGEST_SHORTFALL:
+            raise InputError(
+                f"At this bandwidth a new row's weight falls on about {self.window_rows_:.2g} "
+                f"training rows, which support a coverage of at most {most:.0%}. Use a wider "
+                "bandwidth or 'auto', or put the regressor inside SurefootRegressor."
+            )
 
     def _weights(self, rows: Floats) -> Iterable[Weights]:
         step = max(1, 2**20 // self.n_train_)
@@ -184,14 +227,8 @@ class KernelRegressor(Smoother):
     def _means(self, rows: Floats) -> Floats:
         return self.smoother_.means(self.y_, rows)
 
-    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        if self.residuals_ is None:
-            return super()._quantiles(rows, levels)
-        scales = self.residuals_.scales(self._points(rows))
-        return scaled_quantiles(self.residuals_.standardised, self._means(rows), scales, levels)
-
-    def _cdf(self, rows: Floats, values: Floats) -> Floats:
-        if self.residuals_ is None:
-            return super()._cdf(rows, values)
-        scales = self.residuals_.scales(self._points(rows))
-        return scaled_cdf(self.residuals_.standardised, self._means(rows), scales, values)
+    def _distribution(self, rows: Floats) -> Distribution:
+        if (residuals := self.residuals_) is None:
+            return super()._distribution(rows)
+        means = partial(self._means, rows)
+        return Scaled(means, lambda: residuals.scales(self._points(rows)), residuals.standardised)

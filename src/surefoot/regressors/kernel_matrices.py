@@ -11,10 +11,12 @@ from surefoot.engine.local_polynomial import count_terms, polynomial_weights
 from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
 from surefoot.regressors.kernels import kernel_matrix
+from surefoot.stored import stored
 
 CANCELLED = 1e-9  # a sum of weights that is this share of their sizes counts as zero
 
 
+@stored("matrix smoother")
 @dataclass
 class MatrixSmoother:
     """Numbers are divided by their bandwidths and never centred, as a dot product needs."""

@@ -10,6 +10,7 @@ from surefoot.columns.space import snap
 from surefoot.engine.cells import merge_rows
 from surefoot.engine.kernel_fits import Sites, Window
 from surefoot.neighbours import content_order
+from surefoot.stored import stored
 
 
 def shuffled(mixed: Mixed, rows: Floats, y: Floats) -> Ints:
@@ -18,6 +19,7 @@ def shuffled(mixed: Mixed, rows: Floats, y: Floats) -> Ints:
     return content_order(np.hstack([numbers, mixed.codes(rows)]), y)
 
 
+@stored("window smoother")
 @dataclass
 class WindowSmoother:
     """Training rows under a window of given widths. It smooths any values over those rows."""

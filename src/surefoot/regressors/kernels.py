@@ -103,5 +103,7 @@ def kernel_matrix(
             f"here {(len(left), len(right))}. It returned {matrix.shape}."
         )
     if not (np.isfinite(matrix).all() and np.isfinite(left).all() and np.isfinite(right).all()):
-        raise InputError("The kernel is undefined or infinite for some rows. Do they hold gaps?")
+        raise InputError(
+            "The kernel is undefined or infinite for some rows. Do they hold missing values?"
+        )
     return matrix

@@ -1,6 +1,7 @@
 """Regression on the k nearest training rows."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,19 +13,25 @@ from surefoot.engine.sample_quantiles import METHODS, sample_quantiles
 from surefoot.engine.threads import map_blocks
 from surefoot.engine.weighted import Weights
 from surefoot.errors import InputError
-from surefoot.estimator import is_auto, one_of, whole_number
+from surefoot.estimator import all_or_nothing, is_auto, one_of, whole_number
+from surefoot.forecasts.distribution import Distribution
+from surefoot.forecasts.forecast import values_needed
+from surefoot.forecasts.scaled import Scaled
+from surefoot.forecasts.weighted import NearestRows
 from surefoot.neighbours import Neighbours, content_order
 from surefoot.regressors import knn_choice
-from surefoot.regressors.base import check_enough_rows, values_needed
+from surefoot.regressors.base import check_enough_rows
 from surefoot.regressors.knn_metric import METRICS, Metric
 from surefoot.regressors.knn_polynomial import NeighbourPolynomial
-from surefoot.regressors.residuals import LocalResiduals, scaled_cdf, scaled_quantiles
+from surefoot.regressors.residuals import LocalResiduals
 from surefoot.regressors.smoother import Smoother
+from surefoot.stored import stored
 
 LARGEST_K = 256
 LEFT_OUT_ROWS = 3000
 
 
+@stored("KNNRegressor")
 class KNNRegressor(Smoother):
     """The mean and the sample quantiles of the `k` nearest training rows.
 
@@ -50,7 +57,7 @@ class KNNRegressor(Smoother):
     n_neighbors_ : int
     metric_ : str
     candidates_, loo_errors_ : arrays
-        If something was chosen: the values of `k` tried, and their mean squared errors.
+        The values of `k` tried, and their mean squared errors. Empty if nothing was chosen.
 
     Examples
     --------
@@ -58,6 +65,17 @@ class KNNRegressor(Smoother):
     >>> KNNRegressor(n_neighbors=2).fit(x, y).predict([[0.4], [1.6], [3.2], [4.8]])
     array([2. , 4. , 7.5, 9.5])
     """
+
+    n_neighbors_: int
+    metric_: str
+    distance_: Metric
+    neighbours_: Neighbours
+    places_: Ints
+    polynomial_: NeighbourPolynomial | None
+    band_sizes_: Ints | None
+    residuals_: LocalResiduals | None
+    candidates_: Ints
+    loo_errors_: Floats
 
     def __init__(
         self,
@@ -76,6 +94,7 @@ class KNNRegressor(Smoother):
         self.scale = scale
         self.n_jobs = n_jobs
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike) -> Self:
         """Index `X`, `(n, p)`, and choose what was left to "auto"."""
         one_of(self.metric, "metric", [*METRICS, "auto"])
@@ -88,8 +107,8 @@ class KNNRegressor(Smoother):
         self.n_neighbors_ = 1 if auto else whole_number(self.n_neighbors, "n_neighbors")
         if self.n_neighbors_ > n:
             raise InputError(f"n_neighbors={self.n_neighbors_} is more than n_samples={n} rows.")
-        self.band_sizes_: Ints | None = None
-        self.residuals_: LocalResiduals | None = None
+        self.band_sizes_ = self.residuals_ = None
+        self.candidates_, self.loo_errors_ = np.empty(0, np.int64), np.empty(0)
 
         names = METRICS if is_auto(self.metric) else (self.metric,)
         if n == 1 or not (auto or is_auto(self.metric)):
@@ -125,7 +144,7 @@ class KNNRegressor(Smoother):
         self.y_ = response[self.order_]
         self.places_ = np.empty(len(rows), np.int32)  # of each indexed point, in `y_`
         self.places_[by_response] = np.arange(len(rows))
-        self.polynomial_: NeighbourPolynomial | None = None
+        self.polynomial_ = None
         if self.degree:
             self.polynomial_ = NeighbourPolynomial.learn(
                 rows[self.order_],
@@ -176,16 +195,16 @@ class KNNRegressor(Smoother):
         found, fit = np.sort(self._nearest(rows, self.n_neighbors_), axis=1), self.polynomial_
         yield Weights.of_neighbours(found, fit.weights(fit.queries(rows), found) if fit else None)
 
-    def _cdf(self, rows: Floats, values: Floats) -> Floats:
-        if self.residuals_ is None:
-            return super()._cdf(rows, values)
-        scales = self.residuals_.scales(self.distance_.points(rows))
-        return scaled_cdf(self.residuals_.standardised, self._means(rows), scales, values)
+    def _distribution(self, rows: Floats) -> Distribution:
+        means, residuals = partial(self._means, rows), self.residuals_
+        if residuals is None:
+            pieces, quantiles = partial(self._weights, rows), partial(self._quantiles, rows)
+            return NearestRows(means, pieces, self.y_, quantiles)
+        return Scaled(
+            means, lambda: residuals.scales(self.distance_.points(rows)), residuals.standardised
+        )
 
     def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        if self.residuals_ is not None:
-            scales = self.residuals_.scales(self.distance_.points(rows))
-            return scaled_quantiles(self.residuals_.standardised, self._means(rows), scales, levels)
         if self.band_sizes_ is None:
             ordered = self.y_[np.sort(self._nearest(rows, self.n_neighbors_), axis=1)]
             return sample_quantiles(ordered, levels, self.quantile_method)

@@ -7,7 +7,7 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.sample_quantiles import sample_quantiles
-from surefoot.regressors.base import values_needed
+from surefoot.forecasts.forecast import values_needed
 from surefoot.scores import pinball_losses
 
 # Each side of the median is cut into bands of levels, which end at these tail shares.

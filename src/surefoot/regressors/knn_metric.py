@@ -6,10 +6,12 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.space import Space, snap
+from surefoot.stored import stored
 
 METRICS = ("euclidean", "mahalanobis", "cosine")
 
 
+@stored("metric")
 @dataclass
 class Metric:
     name: str

@@ -8,10 +8,12 @@ from surefoot.arrays import Floats, Ints
 from surefoot.columns.mixed import Mixed
 from surefoot.engine.local_polynomial import STEADY, count_terms, polynomial_weights
 from surefoot.regressors.kernel_setup import check_terms
+from surefoot.stored import stored
 
 CHOOSING_WORK = 2e9  # multiplications at the largest `k`
 
 
+@stored("neighbour polynomial")
 @dataclass
 class NeighbourPolynomial:
     """It has slopes in the numeric columns. Categories only decide who the neighbours are."""

@@ -13,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.response import as_response, as_sample_weight
 from surefoot.engine.forest import Forest, grow_forest
-from surefoot.engine.leaf_weights import LONG_LEAF, leaf_weights
+from surefoot.engine.leaf_weights import leaf_weights
 from surefoot.engine.ranks import rank_columns
 from surefoot.engine.weighted import Weights
 from surefoot.errors import InputError
 from surefoot.estimator import seed_from, whole_number
-from surefoot.regressors.smoother import Smoother, stack
+from surefoot.forecasts.distribution import Distribution
+from surefoot.forecasts.leaves import Leaves
+from surefoot.regressors.smoother import Smoother
 
 
 def _candidates(max_features: Any, n_columns: int) -> int:
@@ -50,6 +52,8 @@ class LeafSmoother(Smoother):
     max_depth: int | None
     random_state: Any
     forest_: Forest
+    sample_weight_: Floats | None
+    last_tie_: Ints
 
     def _grower(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None, n_jobs: int | None
@@ -58,7 +62,7 @@ class LeafSmoother(Smoother):
         rows = self._learn_columns(X)
         response = as_response(y, len(rows))
         self.n_train_, self.order_ = len(rows), np.argsort(response, kind="stable")
-        self.sample_weight_: Floats | None = None
+        self.sample_weight_ = None
         if sample_weight is not None:
             given = as_sample_weight(sample_weight, len(rows))
             self.order_ = self.order_[given[self.order_] > 0]
@@ -96,21 +100,5 @@ class LeafSmoother(Smoother):
     def _weights(self, rows: Floats) -> Iterable[Weights]:
         return leaf_weights(self.forest_, self.forest_.trees.leaves(rows), self.sample_weight_)
 
-    def _means(self, rows: Floats) -> Floats:
-        return self.forest_.trees.total(rows) / len(self.forest_.trees)
-
-    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        return self._by_value(rows, lambda piece: piece.quantiles(self.y_, levels), len(levels))
-
-    def _cdf(self, rows: Floats, values: Floats) -> Floats:
-        return self._by_value(rows, lambda piece: piece.cdf(self.y_, values), len(values))
-
-    def _by_value(self, rows: Floats, answer: Callable[[Weights], Floats], width: int) -> Floats:
-        """An answer that depends on the weighted responses, and not on which rows have them."""
-        leaves, places = self.forest_.trees.leaves(rows), np.arange(len(rows))
-        if self.forest_.mean_leaf_size > LONG_LEAF:  # as with categories alone: rows then repeat
-            leaves, places = np.unique(leaves, axis=1, return_inverse=True)
-        pieces = leaf_weights(
-            self.forest_, np.ascontiguousarray(leaves), self.sample_weight_, last_tie=self.last_tie_
-        )
-        return stack(pieces, answer, width)[places.ravel()]
+    def _distribution(self, rows: Floats) -> Distribution:
+        return Leaves(self.forest_, rows, self.y_, self.last_tie_, self.sample_weight_)

@@ -1,10 +1,11 @@
 """Least squares."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse, stats
+from scipy import sparse
 
 from surefoot.arrays import Floats, Table
 from surefoot.columns.design import Design
@@ -12,12 +13,13 @@ from surefoot.columns.response import as_response, as_sample_weight
 from surefoot.engine.least_squares import LeastSquares
 from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
-from surefoot.regressors.base import interval_levels
+from surefoot.estimator import all_or_nothing
+from surefoot.forecasts.student import Student
 from surefoot.regressors.linear_base import LeastSquaresRegressor
+from surefoot.stored import stored
 
-EDGE = 1e-15  # levels 0 and 1 are moved in by this much, so that quantiles are finite
 
-
+@stored("LinearRegressor")
 class LinearRegressor(LeastSquaresRegressor):
     """Least squares, with intervals from the t distribution, as R's `lm` gives them.
 
@@ -43,9 +45,17 @@ class LinearRegressor(LeastSquaresRegressor):
     (array([1., 1.]), array([21.]))
     """
 
+    rows_: Floats
+    sample_weight_: Floats
+    usual_variance_: float
+    leverage_: Floats
+    residual_sd_: float
+    standardised_residuals_: Floats
+
     def __init__(self, formula: str | None = None) -> None:
         self.formula = formula
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit `X`, `(n, p)`, to `y`, `(n,)`. A sample weight is one over the row's variance."""
         rows = self._learn_columns(X)
@@ -62,29 +72,21 @@ class LinearRegressor(LeastSquaresRegressor):
             self.standardised_residuals_ = fit.residuals * np.sqrt(weights / free) / fit.residual_sd
         return self
 
-    def _errors(self, rows: Floats, variance: Floats | float) -> Floats:
-        """The standard error of a response whose own variance is `variance`, `(n, 1)`."""
-        spread = self.solution_.spread(self._matrix(rows))
-        return np.asarray(self.residual_sd_ * np.sqrt(spread + variance)[:, None])
+    def _student(self, rows: Floats, variance: Floats | float) -> Student:
+        """The distribution of a response whose own variance is `variance`."""
 
-    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        t = stats.t.ppf(np.clip(levels, EDGE, 1 - EDGE), self._freedom())
-        return np.asarray(self._means(rows)[:, None] + t * self._errors(rows, self.usual_variance_))
+        def scales() -> Floats:
+            spread = self.solution_.spread(self._matrix(rows))
+            return np.asarray(self.residual_sd_ * np.sqrt(spread + variance))
 
-    def _cdf(self, rows: Floats, values: Floats) -> Floats:
-        gaps = values - self._means(rows)[:, None]
-        errors = self._errors(rows, self.usual_variance_)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            return np.where(errors > 0, stats.t.cdf(gaps / errors, self._freedom()), gaps >= 0)
+        return Student(partial(self._means, rows), scales, self._freedom)
+
+    def _distribution(self, rows: Floats) -> Student:
+        return self._student(rows, self.usual_variance_)
 
     def _interval(self, rows: Floats, coverage: float, variances: Floats) -> Floats:
-        t = stats.t.ppf(interval_levels(coverage), self._freedom())
-
-        def work(block: slice) -> Floats:
-            errors = self._errors(rows[block], variances[block])
-            return np.asarray(self._means(rows[block])[:, None] + t * errors)
-
-        return np.concatenate(map_blocks(work, len(rows), self._block_rows(), None))
+        forecast = self._forecast(len(rows), lambda at: self._student(rows[at], variances[at]))
+        return forecast.interval(coverage)
 
     def predict_interval(
         self, X: Table, coverage: float = 0.9, sample_weight: ArrayLike | None = None

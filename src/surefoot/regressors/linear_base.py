@@ -8,13 +8,16 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.arrays import Floats
 from surefoot.columns.design import Design
 from surefoot.engine.least_squares import LeastSquares
-from surefoot.regressors.base import IntervalRegressor
+from surefoot.regressors.base import ClassicalRegressor
 
 
-class LeastSquaresRegressor(IntervalRegressor):
+class LeastSquaresRegressor(ClassicalRegressor):
     """A subclass learns `design_` and hands its fit to `_keep`."""
 
     design_: Design
+    solution_: LeastSquares
+    intercept_: float
+    coef_: Floats
 
     def _keep(self, solution: LeastSquares) -> None:
         self.solution_ = solution

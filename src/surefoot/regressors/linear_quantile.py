@@ -1,5 +1,6 @@
 """Linear quantile regression."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,13 +15,17 @@ from surefoot.engine.check_loss import minimise_check_loss
 from surefoot.engine.least_squares import whitening
 from surefoot.engine.threads import map_threads, serial_blas
 from surefoot.errors import InputError
-from surefoot.regressors.base import IntervalRegressor, as_levels
+from surefoot.estimator import all_or_nothing
+from surefoot.forecasts.forecast import as_levels
+from surefoot.forecasts.planes import Planes
+from surefoot.regressors.base import ClassicalRegressor
+from surefoot.stored import stored
 
 GRID = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99)
-FAR_TAIL = 1e-12
 
 
-class LinearQuantileRegressor(IntervalRegressor):
+@stored("LinearQuantileRegressor")
+class LinearQuantileRegressor(ClassicalRegressor):
     """Planes of least check loss (Koenker & Bassett 1978). `predict` gives the median.
 
     Planes at different levels cross somewhere, so each row's values are sorted over the grid.
@@ -48,6 +53,13 @@ class LinearQuantileRegressor(IntervalRegressor):
     array([[2.]])
     """
 
+    design_: Design
+    levels_: Floats
+    planes_: Floats
+    n_spare_rows_: int
+    intercept_: Floats
+    coef_: Floats
+
     def __init__(
         self, formula: str | None = None, *, quantiles: ArrayLike = GRID, n_jobs: int | None = None
     ) -> None:
@@ -55,6 +67,7 @@ class LinearQuantileRegressor(IntervalRegressor):
         self.quantiles = quantiles
         self.n_jobs = n_jobs
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit `X`, `(n, p)`, to `y`, `(n,)`. A sample weight multiplies the row's loss."""
         asked = as_levels(self.quantiles)
@@ -119,39 +132,5 @@ class LinearQuantileRegressor(IntervalRegressor):
             raise self.design_.exact_fit_error()
         return np.sort(self.design_.matrix(self.columns_, rows) @ self.planes_.T, axis=1)
 
-    def _tail_scales(self, grid: Floats) -> tuple[Floats, Floats]:
-        """The scales `(n, 1)` of both tails: those of a logistic law through the outer levels."""
-        logits = np.log(self.levels_ / (1 - self.levels_))
-        middle, last = int(np.searchsorted(self.levels_, 0.5)), len(logits) - 1
-        lower, upper = (
-            (grid[:, [b]] - grid[:, [a]]) / (logits[b] - logits[a])
-            for a, b in ((0, max(middle, 1)), (min(middle, last - 1), last))
-        )
-        return lower, upper
-
-    def _means(self, rows: Floats) -> Floats:
-        return self._quantiles(rows, np.array([0.5]))[:, 0]
-
-    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        grid, fitted = self._sorted(rows, levels), self.levels_
-        if len(fitted) == 1:
-            return np.repeat(grid, len(levels), axis=1)
-        places = np.interp(levels, fitted, np.arange(len(fitted)))
-        low, high = grid[:, np.floor(places).astype(int)], grid[:, np.ceil(places).astype(int)]
-        inside = np.minimum(low + places % 1 * (high - low), high)
-        lower, upper = self._tail_scales(grid)
-        below = np.log(np.clip(levels / fitted[0], FAR_TAIL, 1))
-        above = np.log(np.clip((1 - levels) / (1 - fitted[-1]), FAR_TAIL, 1))
-        return np.asarray(inside + lower * below - upper * above)
-
-    def _cdf(self, rows: Floats, values: Floats) -> Floats:
-        grid, fitted = self._sorted(rows, np.array([0.0, 1.0])), self.levels_
-        lower, upper = self._tail_scales(grid)
-        with np.errstate(all="ignore"):
-            cdf = fitted[0] * np.exp((values - grid[:, :1]) / lower)
-            for k in range(len(fitted) - 1):
-                low, high = grid[:, [k]], grid[:, [k + 1]]
-                between = fitted[k] + (values - low) / (high - low) * (fitted[k + 1] - fitted[k])
-                cdf = np.where(values >= low, between, cdf)
-            left = np.where(upper > 0, np.exp((grid[:, -1:] - values) / upper), 0)
-            return np.where(values >= grid[:, -1:], 1 - (1 - fitted[-1]) * left, cdf)
+    def _distribution(self, rows: Floats) -> Planes:
+        return Planes(self.levels_, partial(self._sorted, rows))

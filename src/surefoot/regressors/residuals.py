@@ -5,25 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.engine.sample_quantiles import sample_quantiles
 from surefoot.neighbours import Neighbours
+from surefoot.stored import stored
 
 SIZES = np.array([10, 20, 40, 80, 160])
 CHOOSING_ROWS = 1000
 
 
-def scaled_quantiles(ordered: Floats, means: Floats, scales: Floats, levels: Floats) -> Floats:
-    """Quantiles `(n, q)` of `mean + scale * z`, where `z` is like the sorted `ordered`."""
-    return means[:, None] + scales[:, None] * sample_quantiles(ordered[None], levels, "weibull")
-
-
-def scaled_cdf(ordered: Floats, means: Floats, scales: Floats, values: Floats) -> Floats:
-    """The CDF `(n, v)` of the same."""
-    gaps = values - means[:, None]
-    with np.errstate(over="ignore"):
-        return np.searchsorted(ordered, gaps / scales[:, None], side="right") / len(ordered)
-
-
+@stored("local residuals")
 @dataclass
 class LocalResiduals:
     """A row's scale is the mean size of the `k` nearest residuals. All share one shape."""

@@ -1,23 +1,20 @@
 """Regressors that answer with weights over the training rows."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 
-import numpy as np
 from scipy import sparse
 
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.engine.threads import map_blocks
 from surefoot.engine.weighted import Weights
-from surefoot.regressors.base import IntervalRegressor
+from surefoot.forecasts.distribution import Distribution
+from surefoot.forecasts.weighted import Weighted, stack
+from surefoot.regressors.base import ClassicalRegressor
 
 
-def stack(pieces: Iterable[Weights], answer: Callable[[Weights], Floats], *shape: int) -> Floats:
-    """The answers for consecutive pieces of weights, as one array `(n, *shape)`."""
-    return np.concatenate([np.empty((0, *shape)), *map(answer, pieces)])
-
-
-class Smoother(IntervalRegressor):
+class Smoother(ClassicalRegressor):
     """A subclass supplies `_weights`; means, quantiles and CDFs follow from them.
 
     It keeps the training rows in ascending order of response: `y_` holds the responses, `order_`
@@ -35,11 +32,8 @@ class Smoother(IntervalRegressor):
     def _means(self, rows: Floats) -> Floats:
         return stack(self._weights(rows), lambda piece: piece.means(self.y_))
 
-    def _quantiles(self, rows: Floats, levels: Floats) -> Floats:
-        return stack(self._weights(rows), lambda w: w.quantiles(self.y_, levels), len(levels))
-
-    def _cdf(self, rows: Floats, values: Floats) -> Floats:
-        return stack(self._weights(rows), lambda piece: piece.cdf(self.y_, values), len(values))
+    def _distribution(self, rows: Floats) -> Distribution:
+        return Weighted(partial(self._means, rows), partial(self._weights, rows), self.y_)
 
     def _as_matrix(self, pieces: Iterable[Weights]) -> sparse.csr_matrix:
         parts = [

@@ -5,9 +5,12 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from surefoot.arrays import Ints, Table
+from surefoot.estimator import all_or_nothing
 from surefoot.regressors.leaves import LeafSmoother, leaf_size
+from surefoot.stored import stored
 
 
+@stored("TreeRegressor")
 class TreeRegressor(LeafSmoother):
     """A regression tree. Each split gives the largest drop in squared error.
 
@@ -45,6 +48,7 @@ class TreeRegressor(LeafSmoother):
         self.max_depth = max_depth
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the tree on `X`, `(n, p)`, and `y`, `(n,)`."""
         grow = self._grower(X, y, sample_weight, n_jobs=None)

@@ -21,12 +21,14 @@ from surefoot.engine.least_squares import LeastSquares
 from surefoot.engine.windows import GAUSSIAN
 from surefoot.regressors.bandwidths import choose_widths, sample_size
 from surefoot.regressors.kernel_windows import WindowSmoother
+from surefoot.stored import stored
 
 LEAST_ROWS = 10.0  # one over a mean of fewer squares is too erratic to be a weight
 LARGEST_RATIO = 25.0  # an outlier is in the first pass already, and must not count twice
 EXACT_ROWS, MOST_CELLS = 2000, 1024
 
 
+@stored("kernel variance")
 @dataclass
 class KernelVariance:
     """A local mean of the squares, times a local mean of their ratios to it.
@@ -64,6 +66,7 @@ class KernelVariance:
         return self.smoother.means(self.squares, rows) * self.smoother.means(self.ratios, rows)
 
 
+@stored("linear variance")
 @dataclass
 class LinearVariance:
     columns: Columns
@@ -80,6 +83,7 @@ class LinearVariance:
         return self.design.matrix(self.columns, rows) @ self.coefficients
 
 
+@stored("given variance")
 @dataclass
 class GivenVariance:
     """The user's regressor. It gets numbers in their own units, and indicators of categories."""

@@ -78,7 +78,7 @@ def accuracy(error: float, guessing: float, target: str) -> Point:
 
 
 def predictors(
-    columns: Columns, rows: Floats, shares: Floats, y: Floats | None, target: str
+    columns: Columns, rows: Floats, relevance: Floats, y: Floats | None, target: str
 ) -> Iterator[Point]:
     """Any column that seems to leak the target, and those that matter most."""
     if y is not None and (leaks := leaking_columns(rows, columns.n_categories, y)):
@@ -90,8 +90,8 @@ def predictors(
             "target, or known only afterwards, leave it out with --ignore.",
             warning=True,
         )
-    if np.ptp(shares) > 0:
-        leading = [j for j in np.argsort(-shares)[:MOST_PREDICTORS] if shares[j] >= 0.02]
-        parts = [f"{clipped(columns.names[j])} ({percent(shares[j])})" for j in leading]
+    if np.ptp(relevance) > 0:
+        leading = [j for j in np.argsort(-relevance)[:MOST_PREDICTORS] if relevance[j] >= 0.02]
+        parts = [f"{clipped(columns.names[j])} ({percent(relevance[j])})" for j in leading]
         if parts:
             yield Point("The predictors that matter most:", f"{', '.join(parts)}.")

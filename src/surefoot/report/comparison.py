@@ -59,12 +59,12 @@ def _stress_listings(tables: dict[str, pd.DataFrame]) -> Iterator[Listing]:
 
 
 def _stress_point(stress: StressTest) -> Point:
-    shares = stress.by_kind["coverage"]
+    coverages = stress.by_kind["coverage"]
     return Point(
         f"With parts of the table removed, {answer.percent(stress.rows['covered'].mean())} of the "
         "intervals held there.",
         f"The aim is {100 * stress.coverage:g}%. By what was removed:",
-        tuple(f"{KINDS[str(kind)]}: {answer.percent(share)}" for kind, share in shares.items()),
+        tuple(f"{KINDS[str(kind)]}: {answer.percent(share)}" for kind, share in coverages.items()),
     )
 
 
@@ -98,7 +98,7 @@ def comparison_page(
         caption = "The winner's calibrated intervals on removed rows, with 95% limits."
         draw = CoverageDisplay(stress.by_p_value, stress.coverage).plot
         drawn.append(pictures.picture("Coverage under stress", caption, draw))
-    shares = relevance(rows, columns.n_categories, response, None)
-    points += answer.predictors(columns, rows, shares, response, target)
+    importances = relevance(rows, columns.n_categories, response, None)
+    points += answer.predictors(columns, rows, importances, response, target)
     listings = [_methods(result), *_stress_listings(stress_tables)]
     return Page(subject, f"The best method here is {result.winner}.", points, drawn, listings)

@@ -31,8 +31,6 @@ def _similar(trained: Trained, own: pd.Series, encoded: Floats, result: pd.Serie
         cells = [columns.spell(j, value) for value in values]
         if columns.kinds[j] == CATEGORY and encoded[j] < 0:  # A new category has no code to spell.
             cells[0] = repr(own.iloc[j])
-        if j == getattr(trained.model, "time_", None):  # A model keeps no training times.
-            cells[1:] = ["-"] * len(nearest)
         name = clipped(columns.names[j], LONGEST_CELL)
         lines.append((name, j in blamed, [clipped(cell, LONGEST_CELL) for cell in cells]))
     if trained.y is not None:

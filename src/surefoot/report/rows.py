@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from surefoot.calibration.estimator import SurefootRegressor
+from surefoot.model import SurefootRegressor
 from surefoot.plots import BandDisplay, CoverageDisplay, IntervalsDisplay, SparsityMapDisplay
 from surefoot.plots.results import coverage_table
 from surefoot.plots.scales import Scale, ranked_columns

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.calibration.estimator import SurefootRegressor
+from surefoot.model import SurefootRegressor
 from surefoot.report import answer
 from surefoot.report.page import Point
 from surefoot.sparsity.estimator import SparsityTest
@@ -24,10 +24,10 @@ class Trained:
 
     def points(self) -> Iterator[Point]:
         """How well the model predicts, if there is one, and from which columns."""
-        model, test, shares = self.model, self.test, self.test.relevance_
+        model, test, relevance = self.model, self.test, self.test.relevance_
         if isinstance(model, SurefootRegressor):
-            actual, shares = model.left_out_response_, model.feature_importances_
+            actual, relevance = model.left_out_response_, model.feature_importances_
             error = np.sqrt(np.mean((actual - model.left_out_predictions_) ** 2))
             guessing = np.sqrt(np.mean((actual - model.y_.mean()) ** 2))
             yield answer.accuracy(float(error), float(guessing), self.target)
-        yield from answer.predictors(test.columns_, test.rows_, shares, self.y, self.target)
+        yield from answer.predictors(test.columns_, test.rows_, relevance, self.y, self.target)

@@ -16,16 +16,18 @@ from surefoot.estimator import TableEstimator
 from surefoot.files.output import write_whole
 from surefoot.files.schema import Schema
 from surefoot.saved.checks import check_indices
-from surefoot.saved.state import flatten, rebuild
+from surefoot.saved.layout import Reader, Writer
+from surefoot.saved.version_1 import FirstReader
 
-FORMAT, VERSION = "surefoot model", 1
+FORMAT, VERSION = "surefoot model", 2
+READERS = {1: FirstReader, VERSION: Reader}
 DIGEST_LENGTH = 64
 TRAINING_DATA = "A model file holds its training data. Share it only as you would share that data."
 
 
-def pack(content: Any, arrays: list[np.ndarray]) -> bytes:
+def pack(content: Any, arrays: list[np.ndarray], version: int = VERSION) -> bytes:
     """The bytes of a file. They hold no time, so the same model gives the same bytes."""
-    header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    header = {"format": FORMAT, "version": version, "written_by": __version__}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
 
@@ -42,8 +44,8 @@ def pack(content: Any, arrays: list[np.ndarray]) -> bytes:
     return body + hashlib.sha256(body).hexdigest().encode()
 
 
-def unpack(data: bytes, label: str) -> tuple[Any, list[np.ndarray]]:
-    """The JSON content and the arrays, if the file is whole and not from a later format."""
+def unpack(data: bytes, label: str) -> tuple[Any, list[np.ndarray], int]:
+    """The content, the arrays and the version, if the file is whole and of no later format."""
     if b"format.json" not in data[:64]:
         raise InputError(f"{label} is not a Surefoot model file.")
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -57,14 +59,14 @@ def unpack(data: bytes, label: str) -> tuple[Any, list[np.ndarray]]:
         raise ValueError("its checksum does not match")
     names = (f"arrays/{number}.npy" for number in range(header["arrays"]))
     arrays = [np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names]
-    return json.loads(archive.read("model.json")), arrays
+    return json.loads(archive.read("model.json")), arrays, header["version"]
 
 
 def write_model(model: TableEstimator, schema: Schema | None, path: Path) -> None:
-    arrays: list[np.ndarray] = []
-    content = {"model": flatten(model, arrays), "schema": flatten(schema, arrays)}
+    writer = Writer()
+    content = {"model": writer(model), "schema": writer(schema)}
     check_is_fitted(model)
-    data = pack(content, arrays)
+    data = pack(content, writer.arrays)
     write_whole(path, lambda draft: draft.write_bytes(data))
 
 
@@ -75,11 +77,13 @@ def read_model(path: Path) -> tuple[Any, Schema | None]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     try:
-        (content, arrays), built = unpack(data, str(path)), list[Any]()
-        model, schema = (rebuild(content[key], arrays, built) for key in ("model", "schema"))
-        if not isinstance(model, TableEstimator) or not isinstance(schema, Schema | None):
+        content, arrays, version = unpack(data, str(path))
+        reader = READERS[version](arrays)
+        model, schema = reader(content["model"]), reader(content["schema"])
+        is_model = isinstance(model, TableEstimator) and hasattr(model, "columns_")
+        if not is_model or not isinstance(schema, Schema | None):
             raise ValueError("it holds no model")
-        check_indices(built)
+        check_indices(reader.built)
     except InputError:
         raise
     except Exception as error:  # a damaged file can fail in the zip, the JSON or any array

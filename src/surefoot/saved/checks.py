@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from surefoot.calibration.similar import SimilarRows
 from surefoot.engine.forest import Forest
 from surefoot.engine.growth import LEAF, SUBSET
 from surefoot.engine.kernel_fits import Sites
@@ -16,7 +17,7 @@ from surefoot.engine.windows import WINDOWS
 from surefoot.regressors.kernel_windows import WindowSmoother
 from surefoot.regressors.knn import KNNRegressor
 from surefoot.regressors.leaves import LeafSmoother
-from surefoot.sparsity.single import Line
+from surefoot.sparsity.balls import Balls
 
 
 def _is(array: Any, dtype: Any, *shape: int) -> bool:
@@ -117,14 +118,14 @@ def _window_smoother(smoother: WindowSmoother) -> bool:
     )
 
 
-def _line(line: Line) -> bool:
-    n = len(line.values)
-    sized = _is(line.values, np.float64, n) and _is(line.owners, np.int64, n)
-    if not (sized and _is(line.run_ends, np.int32, n, 2)):
-        return False
-    return bool(
-        np.all((line.run_ends[:, 0] <= np.arange(n)) & (np.arange(n) <= line.run_ends[:, 1]))
-    )
+def _balls(balls: Balls) -> bool:
+    d = balls.projection.shape[1]
+    return _is(balls.directions, np.float32, d, balls.directions.shape[-1]) and d >= 2
+
+
+def _similar_rows(similar: SimilarRows) -> bool:
+    n = similar.forest.leaf_rows.shape[1]
+    return _is(similar.z, np.float64, n) and _is(similar.weights, np.float64, n)
 
 
 _CHECKS: dict[type, Any] = {
@@ -134,7 +135,8 @@ _CHECKS: dict[type, Any] = {
     KNNRegressor: _knn,
     Sites: _sites,
     WindowSmoother: _window_smoother,
-    Line: _line,
+    Balls: _balls,
+    SimilarRows: _similar_rows,
 }
 
 

@@ -95,7 +95,7 @@ def _at_least(k: int, n: int, a: float, b: float) -> float:
     return float(binom.sf(k - 1, n, rates).mean())
 
 
-class Tally:
+class BatchCounts:
     """How often each possible p-value has come, and a uniform sample of the rows."""
 
     def __init__(self, n_left_out: int, n_columns: int) -> None:

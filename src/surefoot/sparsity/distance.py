@@ -5,42 +5,41 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.axes import Tamer
+from surefoot.columns.asinh import AsinhScale
 from surefoot.columns.space import Space, snap
 from surefoot.neighbours import Neighbours
+from surefoot.sparsity.reference import Reference
+from surefoot.stored import stored
 
 
+@stored("distance")
 @dataclass
 class Distance:
-    """Without `tamer` and `stretch` this is the statistic of Faires (2021)."""
+    """Without `asinh` and `stretch` this is the statistic of Faires (2021)."""
 
+    reference: Reference
     k: int
-    tamer: Tamer | None
+    asinh: AsinhScale | None
     space: Space
     stretch: Floats | None  # for each axis
-    neighbours: Neighbours
 
     @classmethod
     def learn(
-        cls,
-        rows: Floats,
-        n_categories: Ints,
-        groups: Ints,
-        k: int,
-        scale: bool,
-        tamer: Tamer | None = None,
-        relevance: Floats | None = None,
+        cls, reference: Reference, k: int, scale: bool, relevance: Floats | None
     ) -> "Distance":
-        tamed = rows if tamer is None else tamer(rows)
-        space = Space.learn(tamed, n_categories, scale)
-        points, stretch = space.points(tamed), None
+        """Without `relevance`, it is the thesis's statistic."""
+        rows, n_categories, stretch = reference.rows, reference.n_categories, None
+        asinh = AsinhScale.learn(rows, n_categories) if scale and relevance is not None else None
+        space = Space.learn(rows if asinh is None else asinh(rows), n_categories, scale)
         if relevance is not None:
             stretch = snap(np.sqrt(relevance / relevance.max()))[space.sources]
-            points *= stretch
-        return cls(k, tamer, space, stretch, Neighbours(points, groups))
+        return cls(reference, k, asinh, space, stretch)
+
+    def __post_init__(self) -> None:
+        self.neighbours = Neighbours(self.points(self.reference.rows), self.reference.groups)
 
     def points(self, rows: Floats) -> Floats:
-        points = self.space.points(rows if self.tamer is None else self.tamer(rows))
+        points = self.space.points(rows if self.asinh is None else self.asinh(rows))
         return points if self.stretch is None else points * self.stretch
 
     def nearest(self, rows: Floats, k: int) -> Ints:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,40 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Ints, Table
-from surefoot.columns.response import as_groups, as_response
+from surefoot.columns.encoding import Columns
+from surefoot.columns.training import ColumnRoles, TrainingTable
 from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
-from surefoot.estimator import TableEstimator, is_auto, one_of, row_labels, share, whole_number
+from surefoot.estimator import (
+    TableEstimator,
+    all_or_nothing,
+    is_auto,
+    one_of,
+    row_labels,
+    share,
+    whole_number,
+)
+from surefoot.folds.copies import Distinct
 from surefoot.relevance import relevance
-from surefoot.sparsity.batch import BatchVerdict, Tally
+from surefoot.sparsity.batch import BatchCounts, BatchVerdict
 from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence
 from surefoot.sparsity.holes import find_holes, hole_table
-from surefoot.sparsity.owners import join_copies
 from surefoot.sparsity.reasons import Explainer, sentence
+from surefoot.sparsity.reference import Reference
+from surefoot.sparsity.times import Period
+from surefoot.stored import stored
 
 DEFAULT_NEIGHBOURS = {"adaptive": 3, "mean_distance": 30}
 N_NEAREST = 3
 
 
+class Tested(NamedTuple):
+    scores: Floats  # `Evidence.by_view`
+    p_values: Floats
+    unknown_relevance: Floats
+
+
+@stored("SparsityTest")
 class SparsityTest(TableEstimator):
     """A test of whether a new row lies where the training rows do.
 
@@ -59,6 +78,12 @@ class SparsityTest(TableEstimator):
     ['', 'age = 365 is above the training range (1 to 120)']
     """
 
+    reference_: Reference
+    relevance_: Floats
+    evidence_: Evidence
+    period_: Period | None
+    notes_: list[str]
+
     def __init__(
         self,
         statistic: str = "adaptive",
@@ -74,35 +99,65 @@ class SparsityTest(TableEstimator):
         self.scale = scale
         self.n_jobs = n_jobs
 
+    @all_or_nothing
     def fit(self, X: Table, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Learn where the rows of `X`, `(n, p)`, lie.
 
         Given `y`, predictors count by how much they matter for it. Given `groups`, such as
         subjects or sites, a row is judged without its own group, as a row of a new group is.
         """
+        rows, found = self._learn_columns(X), None
+        adaptive, n_categories = self.statistic == "adaptive", self.columns_.n_categories
+        response = y if adaptive and y is not None else np.zeros(len(rows))
+        table = TrainingTable.read(self.columns_, ColumnRoles(), rows, response, groups, None)
+        codes = table.groups
+        if adaptive:
+            table, _, codes, _ = Distinct.of(table)
+        if adaptive and y is not None:
+            found = relevance(table.rows, n_categories, table.y, self.n_jobs)
+        reference = Reference(rows, n_categories, codes, table.positions, [])
+        return self.fit_encoded(self.columns_, reference, table.weights, found, None)
+
+    def fit_encoded(
+        self,
+        columns: Columns,
+        reference: Reference,
+        weights: Floats,
+        relevance: Floats | None,
+        period: Period | None,
+    ) -> Self:
+        """`fit` for a table that is already encoded and grouped, as in `SurefootRegressor`."""
         one_of(self.statistic, "statistic", DEFAULT_NEIGHBOURS)
         share(self.alpha, "alpha")
-        adaptive, rows = self.statistic == "adaptive", self._learn_columns(X)
-        (n, p), n_categories = rows.shape, self.columns_.n_categories
+        adaptive, (n, p) = self.statistic == "adaptive", reference.rows.shape
         if n < 2:
             raise InputError("The sparsity test needs at least 2 training rows, and got 1 sample.")
         if is_auto(self.n_neighbors):
             k = min(DEFAULT_NEIGHBOURS[self.statistic], n - 1)
         elif (k := whole_number(self.n_neighbors, "n_neighbors")) >= n:
             raise InputError(f"n_neighbors={k} needs more than {k} training rows; there are {n}.")
-        owners, shares = as_groups(groups, n), None
-        if adaptive and y is not None:
-            shares = relevance(rows, n_categories, as_response(y, n), self.n_jobs)
-        self.rows_, self.groups_ = rows, join_copies(rows, owners) if adaptive else owners
-        self.relevance_ = np.full(p, 1 / p) if shares is None else shares
+        relevance = relevance if adaptive else None
+        self.columns_, self.n_features_in_ = columns, p
+        self.reference_, self.period_ = reference, period
+        self.relevance_ = np.full(p, 1 / p) if relevance is None else relevance
         self.evidence_ = Evidence.learn(
-            rows, n_categories, self.groups_, shares, adaptive=adaptive, k=k, scale=self.scale,
+            reference, weights, relevance, adaptive=adaptive, k=k, scale=self.scale,
             n_jobs=self.n_jobs,
         )  # fmt: skip
-        self.notes_ = self._notes(n_groups=int(owners.max()) + 1)
+        self.notes_ = self._notes()
         if not self.can_flag:
-            warnings.warn(self.notes_[0], UserWarning, stacklevel=2)
+            warnings.warn(self.notes_[0], UserWarning, stacklevel=4)
         return self
+
+    @property
+    def rows_(self) -> Floats:
+        """The training table, encoded."""
+        return self.reference_.table
+
+    @property
+    def groups_(self) -> Ints:
+        """A number for each training row's group, with copies joined."""
+        return self.reference_.all_groups
 
     @property
     def can_flag(self) -> bool:
@@ -112,16 +167,16 @@ class SparsityTest(TableEstimator):
     def set_alpha(self, alpha: float) -> None:
         """Change the level of a fitted test, which needs no new fit."""
         self.alpha = share(alpha, "alpha")
-        self.notes_ = self._notes(n_groups=len(np.unique(self.groups_)))
+        self.notes_ = self._notes()
 
-    def _notes(self, n_groups: int) -> list[str]:
+    def _notes(self) -> list[str]:
         n, needed = len(self.evidence_.left_out), math.floor(1 / self.alpha + 1e-9)
         if not self.can_flag:
             return [
                 f"No row can be flagged: too few training rows. With {n:,} the smallest p-value is "
                 f"{1 / (n + 1):.3g}, and alpha = {self.alpha:g} needs at least {needed:,}."
             ]
-        if n_groups < needed:
+        if (n_groups := len(np.unique(self.reference_.groups))) < needed:
             return [
                 f"There are only {n_groups} groups, so the share of a new group's rows that is "
                 f"flagged can be far from alpha = {self.alpha:g}."
@@ -130,8 +185,16 @@ class SparsityTest(TableEstimator):
 
     def p_values(self, X: Table) -> Floats:
         """For each row, `(n,)`, the share of left-out training rows that are at least as lonely."""
-        rows = self._encode(X)
-        return self.evidence_.p_values(self.evidence_.by_view(rows, self.n_jobs).max(axis=1))
+        return self.test_encoded(self._encode(X), self.n_jobs).p_values
+
+    def test_encoded(self, rows: Floats, n_jobs: int | None) -> Tested:
+        """All that the test finds of encoded rows, short of the words."""
+        evidence, seen = self.evidence_, self.reference_.hide(rows)
+        scores = evidence.by_view(seen, n_jobs)
+        p_values = evidence.p_values(scores.max(axis=1))
+        if self.period_ is not None:
+            p_values[self.period_.is_odd(rows)] = evidence.least_p_value
+        return Tested(scores, p_values, evidence.unknown_relevance(seen, self.relevance_))
 
     def explain(self, X: Table) -> pd.DataFrame:
         """A table with the index of `X`, and these columns.
@@ -139,7 +202,7 @@ class SparsityTest(TableEstimator):
         p_value, flagged
             `flagged` is exactly `p_value < alpha`.
         reason
-            Words for a flagged row, and for any with an unseen category or a new gap.
+            Words for a flagged row, and for any with an unseen category or a newly missing value.
         kind
             "beyond range", "gap", "unseen category", "missing value" or empty.
         columns
@@ -147,10 +210,14 @@ class SparsityTest(TableEstimator):
         nearest_rows
             The positions in the training table of the three most similar rows.
         """
-        rows, names = self._encode(X), self.columns_.names
+        rows = self._encode(X)
+        return self.explain_tested(X, rows, self.test_encoded(rows, self.n_jobs))
+
+    def explain_tested(self, X: Table, encoded: Floats, tested: Tested) -> pd.DataFrame:
+        """`explain` for rows that have been through `test_encoded`."""
+        rows, names, (scores, p, _) = self.reference_.hide(encoded), self.columns_.names, tested
         table, evidence = pd.DataFrame(self.columns_.select(X)), self.evidence_
-        scores = evidence.by_view(rows, self.n_jobs)
-        explainer = Explainer(self.columns_, evidence, self.rows_)
+        explainer = Explainer(self.columns_, evidence, self.reference_.rows)
 
         def search(block: slice) -> Ints:
             return evidence.distance.nearest(rows[block], N_NEAREST)
@@ -165,7 +232,9 @@ class SparsityTest(TableEstimator):
             n_jobs=None,
         )
         findings = [found for block in blocks for found in block]
-        p = evidence.p_values(scores.max(axis=1))
+        if self.period_ is not None:
+            for i, finding in self.period_.findings(self.columns_, encoded):
+                findings[i].insert(0, finding)
         reasons = [sentence(found) for found in findings]
         if not self.can_flag:
             reasons = [
@@ -177,7 +246,7 @@ class SparsityTest(TableEstimator):
             "reason": pd.array(reasons, dtype=str),
             "kind": pd.array([found[0].kind if found else "" for found in findings], dtype=str),
             "columns": [[names[j] for f in found for j in f.columns] for found in findings],
-            "nearest_rows": nearest.tolist(),
+            "nearest_rows": self.reference_.used[nearest].tolist(),
         }
         return pd.DataFrame(result).set_axis(row_labels(X, len(rows)))
 
@@ -187,15 +256,12 @@ class SparsityTest(TableEstimator):
 
     def check_blocks(self, blocks: Iterable[Table]) -> BatchVerdict:
         """`check_batch` for a batch that comes in pieces, in memory that does not grow with it."""
-        return self.verdict((X, self.p_values(X)) for X in blocks)
-
-    def verdict(self, tested: Iterable[tuple[Table, Floats]]) -> BatchVerdict:
-        """`check_blocks` for pieces that come with their p-values."""
         check_is_fitted(self)
-        tally = Tally(len(self.evidence_.left_out), self.n_features_in_)
-        for X, p_values in tested:
-            tally.add(self._encode(X), p_values)
-        return tally.verdict(self.columns_, self.rows_, self.groups_, self.alpha)
+        reference = self.reference_
+        counts = BatchCounts(len(self.evidence_.left_out), self.n_features_in_)
+        for rows in map(self._encode, blocks):
+            counts.add(reference.hide(rows), self.test_encoded(rows, self.n_jobs).p_values)
+        return counts.verdict(self.columns_, reference.rows, reference.groups, self.alpha)
 
     def find_holes(self, most: int = 5) -> pd.DataFrame:
         """The largest empty regions that the training data surrounds: where to collect more.
@@ -212,5 +278,5 @@ class SparsityTest(TableEstimator):
         """
         check_is_fitted(self)
         lines = self.evidence_.single
-        holes = find_holes(self.rows_, lines, lines.continuous(self.relevance_), self.alpha)
+        holes = find_holes(lines, lines.continuous(), self.alpha)
         return hole_table(holes[: whole_number(most, "most")], self.columns_)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.axes import Tamer
 from surefoot.engine.threads import map_blocks, map_threads, serial_blas
+from surefoot.folds.groups import NOBODY, group_sizes
 from surefoot.sparsity.balls import MOST_AXES, Balls
 from surefoot.sparsity.distance import Distance
-from surefoot.sparsity.owners import NOBODY
+from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.single import SingleColumns
-from surefoot.sparsity.tails import Tail, p_values
+from surefoot.sparsity.tails import Ranking, Tail
 from surefoot.sparsity.unseen import Pairs, Unseen
+from surefoot.stored import stored
 
 View = Distance | SingleColumns | Balls | Pairs
 MOST_LEFT_OUT, BLOCK_ROWS = 20_000, 1024
@@ -22,7 +23,7 @@ DISTANCE_SHARE, SINGLE_SHARE, PAIRS_SHARE, BALLS_SHARE = 0.1, 0.4, 0.1, 0.4
 
 def _ball_columns(single: SingleColumns, relevance: Floats | None) -> list[Ints]:
     """The sets of columns in which to look for empty balls."""
-    ranked = single.continuous(relevance)
+    ranked = single.continuous()
     if len(ranked) < 2:
         return []
     if relevance is None:
@@ -32,6 +33,7 @@ def _ball_columns(single: SingleColumns, relevance: Floats | None) -> list[Ints]
     return [np.sort(ranked[:size]) for size in sorted(sizes)]
 
 
+@stored("evidence")
 @dataclass
 class Evidence:
     """A row's score is its strongest evidence in any view of the table.
@@ -45,16 +47,15 @@ class Evidence:
     single: SingleColumns
     unseen: Unseen
     views: list[View]
-    shares: Floats
+    alarm_shares: Floats
     tails: list[Tail]
-    left_out: Floats  # sorted scores
+    left_out: Ranking
 
     @classmethod
     def learn(
         cls,
-        rows: Floats,
-        n_categories: Ints,
-        groups: Ints,
+        reference: Reference,
+        weights: Floats,
         relevance: Floats | None,
         *,
         adaptive: bool,
@@ -62,17 +63,15 @@ class Evidence:
         scale: bool,
         n_jobs: int | None,
     ) -> "Evidence":
+        rows, n_categories, groups = reference.rows, reference.n_categories, reference.groups
         n, p = rows.shape
         counted = np.ones(p) if relevance is None else relevance
-        single = SingleColumns.learn(rows, n_categories, counted, groups)
-        tamer = Tamer.learn(rows, n_categories) if adaptive and scale else None
-        distance = Distance.learn(
-            rows, n_categories, groups, k, scale, tamer, counted if adaptive else None
-        )
+        single = SingleColumns(reference, counted)
+        distance = Distance.learn(reference, k, scale, counted if adaptive else None)
         views: list[tuple[View, float]] = [(distance, DISTANCE_SHARE)]
         if adaptive:
             found = map_threads(
-                lambda columns: Balls.learn(rows, columns, groups, scale),
+                lambda columns: Balls.learn(reference, columns, scale),
                 _ball_columns(single, relevance),
                 n_jobs,
             )
@@ -83,18 +82,27 @@ class Evidence:
             ]
             views += [(view, BALLS_SHARE / len(balls)) for view in balls]
         shares = np.array([share for _, share in views])
-        unseen = Unseen.learn(rows, n_categories, groups)
+        unseen, unranked = (
+            Unseen.learn(rows, n_categories, groups),
+            Ranking(np.empty(0), np.empty(0)),
+        )
         evidence = cls(
             distance, single, unseen, [view for view, _ in views], shares / shares.sum(), [],
-            np.empty(0),
+            unranked,
         )  # fmt: skip
 
         if adaptive and n > MOST_LEFT_OUT:
-            chosen = np.sort(np.random.default_rng(0).choice(n, MOST_LEFT_OUT, replace=False))
-            rows, groups = rows[chosen], groups[chosen]
+            # The rows of small groups count the most, and so are the likeliest to be taken.
+            lots = np.random.default_rng(0).random(n) * group_sizes(groups)
+            chosen = np.sort(np.argsort(lots)[:MOST_LEFT_OUT])
+            rows, groups, weights = rows[chosen], groups[chosen], weights[chosen]
         statistics = evidence._statistics(rows, groups, n_jobs)
-        evidence.tails = [Tail.learn(column) for column in statistics.T[:-1]]
-        evidence.left_out = np.sort(evidence._on_one_scale(statistics).max(axis=1))
+        for view, column in zip(evidence.views, statistics.T, strict=False):
+            # Rows that lack a ball's columns must not hand their false alarms to the others.
+            seen = column[column > 0] if isinstance(view, Balls) else column
+            evidence.tails.append(Tail.learn(seen if len(seen) else column))
+        scores = evidence._on_one_scale(statistics).max(axis=1)
+        evidence.left_out = Ranking.learn(scores, groups, weights)
         return evidence
 
     def _statistics(self, rows: Floats, skip: Ints, n_jobs: int | None) -> Floats:
@@ -109,7 +117,7 @@ class Evidence:
 
     def _on_one_scale(self, statistics: Floats) -> Floats:
         for v, tail in enumerate(self.tails):
-            statistics[:, v] = tail(statistics[:, v]) + np.log(self.shares[v])
+            statistics[:, v] = tail(statistics[:, v]) + np.log(self.alarm_shares[v])
         return statistics
 
     def by_view(self, rows: Floats, n_jobs: int | None) -> Floats:
@@ -122,4 +130,9 @@ class Evidence:
         return 1 / (len(self.left_out) + 1)
 
     def p_values(self, scores: Floats) -> Floats:
-        return p_values(self.left_out, scores)
+        return self.left_out.p_values(scores)
+
+    def unknown_relevance(self, rows: Floats, relevance: Floats) -> Floats:
+        """`Pairs.unknown_relevance`, or 0 if pairs are not looked at."""
+        found = (v.unknown_relevance(rows, relevance) for v in self.views if isinstance(v, Pairs))
+        return next(found, np.zeros(len(rows)))

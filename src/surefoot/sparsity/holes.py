@@ -1,6 +1,7 @@
 """The largest empty regions that the training data surrounds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,9 +12,9 @@ from scipy.special import betaincc
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.encoding import Columns
+from surefoot.folds.groups import NOBODY
 from surefoot.sparsity.balls import Balls
-from surefoot.sparsity.owners import NOBODY
-from surefoot.sparsity.single import WINDOW, Line, SingleColumns
+from surefoot.sparsity.single import Line, SingleColumns
 
 RING = 60  # rows round a ball that give the density there
 PAIRED_COLUMNS, TRIPLED_COLUMNS, MOST_POINTS, MOST_PER_VIEW = 8, 4, 10_000, 20
@@ -38,8 +39,8 @@ def _gaps(line: Line) -> Iterator[Hole]:
     """Gaps in one column, judged from the sparser side and less the usual step between values."""
     values, rows_before = line.values, np.append(0, np.cumsum(line.counts))
     at = np.arange(2, len(values) - 3)
-    starts = np.array([np.maximum(at - WINDOW, 0), at + 1])
-    stops = np.array([at, np.minimum(at + 1 + WINDOW, len(values) - 1)])
+    starts = np.array([np.maximum(at - line.window, 0), at + 1])
+    stops = np.array([at, np.minimum(at + 1 + line.window, len(values) - 1)])
     spans, n_rows = values[stops] - values[starts], rows_before[stops] - rows_before[starts]
     widths = np.maximum(values[at + 1] - values[at] - (spans / (stops - starts)).max(axis=0), 0)
     # Rows that tie do not fall independently: people round.
@@ -64,14 +65,14 @@ def _balls(view: Balls) -> Iterator[Hole]:
     """Empty balls with rows on every side, by the chance that uniform rows would leave one."""
     index = view.neighbours
     n, d = index.points.shape
-    if n < RING + d + 1 or view.tamer is None:
+    if n < RING + d + 1 or view.asinh is None:
         return
     centres = _circumcentres(index.points[:: -(-n // MOST_POINTS)])
     distances, found = index.query(centres, RING + d + 1)
     radii, offsets = distances[:, 0], index.points[found] - centres[:, None]
     # Under uniformity, the ball's share of the volume out to the ring is Beta(d, RING).
-    shares = (radii / distances[:, -1]) ** d
-    chances = betaincc(d, RING, shares) * len(centres)
+    volumes = (radii / distances[:, -1]) ** d
+    chances = betaincc(d, RING, volumes) * len(centres)
     axis = np.abs(offsets).argmax(axis=2)
     sides = 2 * axis + (np.take_along_axis(offsets, axis[..., None], 2)[..., 0] > 0)
     emptiest = np.min([(sides == side).sum(axis=1) for side in range(2 * d)], axis=0)
@@ -82,8 +83,10 @@ def _balls(view: Balls) -> Iterator[Hole]:
         i = int(np.argmin(chances))
         ends = centres[i] + radii[i] * np.array([[-1], [0], [1]])
         ends = np.clip(ends, *view.edges[0])
-        low, centre, high = view.tamer.undo(ends / np.diag(view.projection) + view.centres)
-        yield Hole(view.columns, low, centre, high, RING * shares[i] / (1 - shares[i]), chances[i])
+        low, centre, high = view.asinh.undo(ends / np.diag(view.projection) + view.centres)
+        yield Hole(
+            view.columns, low, centre, high, RING * volumes[i] / (1 - volumes[i]), chances[i]
+        )
         chances[np.linalg.norm(centres - centres[i], axis=1) < radii + radii[i]] = np.inf
 
 
@@ -95,8 +98,10 @@ def _is_one_gap(hole: Hole, lines: dict[int, Line], n_columns: int) -> bool:
     return bool(np.any(sides[:, 1] - sides[:, 0] > (hole.high - hole.low) / 2))
 
 
-def find_holes(rows: Floats, single: SingleColumns, ranked: Ints, alpha: float) -> list[Hole]:
+def find_holes(single: SingleColumns, ranked: Ints, alpha: float) -> list[Hole]:
     """Holes in one, two or three of the columns, those that miss the most rows first."""
+    reference = replace(single.reference, all_groups=np.arange(len(single.reference.table)))
+    rows = reference.rows
     lines = {line.column: line for line in single.lines}
     subsets = [
         *combinations(ranked[:PAIRED_COLUMNS], 2),
@@ -104,7 +109,7 @@ def find_holes(rows: Floats, single: SingleColumns, ranked: Ints, alpha: float) 
     ]
     candidates = [hole for line in single.lines for hole in _gaps(line)]
     for columns in subsets:
-        if view := Balls.learn(rows, np.sort(columns), np.arange(len(rows)), scale=True):
+        if view := Balls.learn(reference, np.sort(columns), scale=True):
             candidates += [h for h in _balls(view) if not _is_one_gap(h, lines, rows.shape[1])]
     holes: list[Hole] = []
     for hole in candidates:

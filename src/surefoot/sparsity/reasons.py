@@ -9,9 +9,9 @@ import pandas as pd
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.cells import DATE, label
 from surefoot.columns.encoding import Columns
+from surefoot.folds.groups import NOBODY
 from surefoot.sparsity.balls import Balls
 from surefoot.sparsity.evidence import Evidence
-from surefoot.sparsity.owners import NOBODY
 from surefoot.sparsity.single import SingleColumns
 from surefoot.sparsity.unseen import Pairs
 
@@ -50,14 +50,14 @@ class Explainer:
     def unseen(self, rows: Floats, table: pd.DataFrame) -> Iterator[tuple[int, Finding]]:
         unseen = self.evidence.unseen
         for i, j in np.argwhere(unseen.by_column(rows, np.full(len(rows), NOBODY))).tolist():
-            name, is_gap = self.columns.names[j], bool(np.isnan(rows[i, j]))
-            if is_gap:
+            name, is_missing = self.columns.names[j], bool(np.isnan(rows[i, j]))
+            if is_missing:
                 text = f"{name} {NEWLY_MISSING}"
             else:
                 text = f"{name} = {label(table.iat[i, j])!r} was never seen in training"
-            if (rate := unseen.rates[int(is_gap), j]) >= 0.01:
+            if (rate := unseen.rates[int(is_missing), j]) >= 0.01:
                 text += f" (as for {rate:.0%} of left-out training rows)"
-            yield i, Finding(MISSING if is_gap else UNSEEN, [j], text)
+            yield i, Finding(MISSING if is_missing else UNSEEN, [j], text)
 
     def single(self, rows: Floats, with_gap: Ints) -> Iterator[tuple[int, Finding]]:
         """Every value beyond its range, and for the rows in `with_gap` the widest gap."""
@@ -88,10 +88,10 @@ class Explainer:
         cells = _listed([self._cell(row, j) for j in columns])
         return Finding(GAP, columns.tolist(), f"{cells} {verdict}")
 
-    def far(self, row: Floats, shares: Floats, nearest: int) -> Finding:
+    def far(self, row: Floats, blame: Floats, nearest: int) -> Finding:
         """The few columns that make up most of the distance to the most similar rows."""
-        ranked = np.argsort(-shares.round(9), kind="stable")[:MOST_FINDINGS]
-        columns = ranked[shares[ranked] >= 0.3 * shares[ranked[0]]]
+        ranked = np.argsort(-blame.round(9), kind="stable")[:MOST_FINDINGS]
+        columns = ranked[blame[ranked] >= 0.3 * blame[ranked[0]]]
         there = _listed([self.columns.spell(j, self.training[nearest, j]) for j in columns])
         verb = "is" if len(columns) == 1 else "are"
         return self.together(
@@ -112,8 +112,8 @@ class Explainer:
             found[flagged[i]].append(finding)
 
         rest = np.array([i for i in flagged if not found[i]], np.int64)
-        shares = evidence.distance.by_column(rows[rest], nearest[rest])
-        for i, share in zip(rest, shares, strict=True):
+        blame = evidence.distance.by_column(rows[rest], nearest[rest])
+        for i, by_column in zip(rest, blame, strict=True):
             view = by_view[int(scores[i, :-1].argmax())]
             if isinstance(view, Pairs):
                 columns = view.most_missed(rows[[i]], np.array([NOBODY]))[1][0]
@@ -124,7 +124,7 @@ class Explainer:
                 verdict = "are each in range, but together they fall in a gap of the training data"
                 finding = self.together(rows[i], view.columns, verdict)
             else:
-                finding = self.far(rows[i], share, nearest[i, 0])
+                finding = self.far(rows[i], by_column, nearest[i, 0])
             found[i].append(finding)
 
         for i, finding in self.unseen(rows, table):

@@ -48,9 +48,9 @@ def difference_p_value(old: Floats, groups: Ints, new: Floats) -> float:
     """The two-sample Kolmogorov-Smirnov test, with new rows grouped as the old ones are."""
     effect, old, new = _design_effect(old, groups), np.sort(old), np.sort(new)
     both = np.concatenate([old, new])
-    shares = [np.searchsorted(sample, both, side="right") / len(sample) for sample in (old, new)]
+    cdfs = [np.searchsorted(sample, both, side="right") / len(sample) for sample in (old, new)]
     size = 1 / (effect / len(old) + min(effect / len(new), 1))
-    return float(kolmogorov(np.sqrt(size) * np.abs(shares[0] - shares[1]).max()))
+    return float(kolmogorov(np.sqrt(size) * np.abs(cdfs[0] - cdfs[1]).max()))
 
 
 def fit_change(old: Floats, new: Floats) -> tuple[str, float, float]:

@@ -1,16 +1,17 @@
 """One numeric column at a time: a value in a gap, or beyond the range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.empty_space import gaps_around
-from surefoot.sparsity.owners import NOBODY, SHARED, sole_owners
+from surefoot.folds.groups import NOBODY, SHARED, sole_groups
+from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.unseen import FEW_VALUES
+from surefoot.stored import stored
 
-WINDOW = 20  # values on each side that set the usual step
-SELDOM = 0.05
+N_LEADING, MOST_ROWS = 3, 12_000
 
 
 @dataclass
@@ -19,29 +20,29 @@ class Line:
 
     column: int
     values: Floats
-    owners: Ints
+    groups: Ints
     run_ends: Ints
     counts: Ints
     new_value_rate: float  # how often a left-out row has a value that no other has
+    window: int
 
     @classmethod
-    def learn(cls, column: int, x: Floats, groups: Ints) -> "Line":
+    def learn(cls, column: int, x: Floats, groups: Ints, window: int) -> "Line":
         known = ~np.isnan(x)
         values, codes = np.unique(x[known], return_inverse=True)
-        owners = sole_owners(codes, groups[known], len(values))
-        firsts = np.flatnonzero(np.diff(owners, prepend=SHARED - 1))
+        sole = sole_groups(codes, groups[known], len(values))
+        firsts = np.flatnonzero(np.diff(sole, prepend=SHARED - 1))
         sizes = np.diff(firsts, append=len(values))
         run_ends = np.repeat(np.column_stack([firsts, firsts + sizes - 1]), sizes, axis=0)
-        rate = (np.count_nonzero(owners[codes] != SHARED) + 1) / (len(codes) + 1)
-        return cls(
-            column, values, owners, run_ends.astype(np.int32), np.bincount(codes), float(rate)
-        )
+        rate = (np.count_nonzero(sole[codes] != SHARED) + 1) / (len(codes) + 1)
+        run_ends = run_ends.astype(np.int32)
+        return cls(column, values, sole, run_ends, np.bincount(codes), float(rate), window)
 
     def around(self, rows: Floats, skip: Ints) -> Floats:
         """The values below and above, and the span and number of steps beyond them, `(4, n)`."""
         x, out = np.array(rows[:, self.column]), np.empty((len(rows), 4))
         places = np.searchsorted(self.values, x)
-        gaps_around(self.values, self.owners, self.run_ends, x, places, skip, WINDOW, out)
+        gaps_around(self.values, self.groups, self.run_ends, x, places, skip, self.window, out)
         return out.T
 
     def rounded(self, rows: Floats) -> Floats:
@@ -75,26 +76,28 @@ class Line:
             one_step = n_steps * np.log1p(ratio)
             inside = one_step - np.log1p(steps / (1 + ratio))
             inside -= np.log(self.new_value_rate) * np.clip(steps - 1, 0, 1)
-        outside = np.log(self.counts.sum() / 2 + 1) + np.where(n_steps > 0, one_step, WINDOW)
+        outside = np.log(self.counts.sum() / 2 + 1) + np.where(n_steps > 0, one_step, self.window)
         return np.where(width > 0, np.where(beyond, outside, inside), 0.0)
 
 
+@stored("single columns")
 @dataclass
 class SingleColumns:
     """The most surprising of the numeric columns, each handicapped by how little it matters."""
 
-    lines: list[Line]
-    handicaps: Floats
+    reference: Reference
+    relevance: Floats
+    window: int = 20  # values on each side that set the usual step
+    seldom: float = 0.05
 
-    @classmethod
-    def learn(
-        cls, rows: Floats, n_categories: Ints, relevance: Floats, groups: Ints
-    ) -> "SingleColumns":
-        numeric = np.flatnonzero((n_categories == 0) & ~np.isnan(rows).all(axis=0))
-        lines = [Line.learn(int(j), rows[:, j], groups) for j in numeric]
-        return cls(lines, -np.log(relevance[numeric] / relevance[numeric].max(initial=1e-300)))
+    def __post_init__(self) -> None:
+        rows, groups = self.reference.rows, self.reference.groups
+        numeric = np.flatnonzero((self.reference.n_categories == 0) & ~np.isnan(rows).all(axis=0))
+        self.lines = [Line.learn(int(j), rows[:, j], groups, self.window) for j in numeric]
+        relevance = self.relevance[numeric]
+        self.handicaps = -np.log(relevance / relevance.max(initial=1e-300))
 
-    def continuous(self, relevance: Floats | None) -> Ints:
+    def continuous(self) -> Ints:
         """The columns with more than a few values, the most useful for finding holes first.
 
         Rows that tie in a column lie in sheets, with nothing to find between them, so a column
@@ -105,14 +108,14 @@ class SingleColumns:
         ties = np.array(
             [line.counts @ (line.counts - 1) / line.counts.sum() ** 2 for line in lines]
         )
-        worth = (1 if relevance is None else relevance[columns]) * (1 - ties) ** FEW_VALUES
+        worth = self.relevance[columns] * (1 - ties) ** FEW_VALUES
         return columns[np.argsort(-worth, kind="stable")]
 
     def rounded(self, rows: Floats) -> Floats:
         """The rows with `Line.rounded` in each column that seldom has a new value."""
         rows = rows.copy()
         for line in self.lines:
-            if line.new_value_rate < SELDOM:
+            if line.new_value_rate < self.seldom:
                 rows[:, line.column] = line.rounded(rows)
         return rows
 
@@ -125,3 +128,9 @@ class SingleColumns:
 
     def statistic(self, rows: Floats, skip: Ints) -> Floats:
         return np.asarray(np.log1p(self.by_column(rows, skip).max(axis=1, initial=0)))
+
+
+def leading_columns(reference: Reference, relevance: Floats) -> Ints:
+    """The few continuous columns that matter most. Holes are cut, and distances taken, in them."""
+    some = replace(reference, used=reference.used[:: -(-len(reference.used) // MOST_ROWS)])
+    return SingleColumns(some, relevance).continuous()[:N_LEADING]

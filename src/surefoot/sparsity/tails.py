@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
 
-from surefoot.arrays import Floats
+from surefoot.arrays import Floats, Ints
+from surefoot.folds.groups import weights_for_ranking
+from surefoot.stored import stored
 
 DEEPEST_KNOT = 8  # rows above the last knot
 
 
+@stored("tail")
 @dataclass
 class Tail:
     """A rising map from a statistic to about minus the log of its p-value.
@@ -40,7 +44,35 @@ class Tail:
         return np.asarray(np.interp(statistics, self.knots, self.levels) + self.slope * beyond)
 
 
-def p_values(left_out: Floats, scores: Floats) -> Floats:
-    """`(1 + count) / (n + 1)`, with the count of sorted `left_out` scores at least as large."""
-    n = len(left_out)
-    return (1 + n - np.searchsorted(left_out, scores)) / (n + 1)
+@stored("ranking")
+@dataclass
+class Ranking:
+    """The sorted scores of left-out rows, with weights that sum to their effective number.
+
+    For independent rows the weights are 1, and a p-value is `(1 + count) / (n + 1)`, with the
+    count of scores at least as large. A few groups would allow no small p-value at all, so beyond
+    the largest score the 1 falls off as the scores' own tail does.
+    """
+
+    scores: Floats
+    weights: Floats
+
+    @classmethod
+    def learn(cls, scores: Floats, groups: Ints, weights: Floats) -> "Ranking":
+        order = np.argsort(scores, kind="stable")
+        ranks = rankdata(scores)
+        return cls(scores[order], weights_for_ranking(ranks, groups, weights)[order])
+
+    def __post_init__(self) -> None:
+        self.at_least = np.append(np.cumsum(self.weights[::-1])[::-1], 0)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def p_values(self, scores: Floats) -> Floats:
+        """Each is rounded up to a multiple of `1 / (n + 1)`."""
+        own, steps = np.exp(np.minimum(self.scores[-1] - scores, 0)), len(self) + 1
+        chances = (own + self.at_least[np.searchsorted(self.scores, scores)]) / (
+            1 + self.at_least[0]
+        )
+        return np.asarray(np.clip(np.ceil(chances * steps - 1e-4), 1, steps) / steps)

@@ -1,4 +1,4 @@
-"""What training never had: a category, a gap in a column, or two common values together."""
+"""What training never had: a category, a missing value, or two common values together."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -6,45 +6,49 @@ from itertools import combinations
 import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
-from surefoot.sparsity.owners import NOBODY, SHARED, sole_owners
+from surefoot.folds.groups import NOBODY, SHARED, sole_groups
+from surefoot.stored import stored
 
-COMMON = 0.04  # a column in which this share of left-out rows is new gives no evidence
 FEW_VALUES, PAIRED_LEVELS, PAIRED_COLUMNS = 12, 32, 16
 
 
-def _is_absent(owners: Ints, skip: Ints) -> Bools:
-    return np.asarray((owners == NOBODY) | (owners == skip))
+def _is_absent(sole: Ints, skip: Ints) -> Bools:
+    return np.asarray((sole == NOBODY) | (sole == skip))
 
 
+@stored("unseen")
 @dataclass
 class Unseen:
-    """A new category or a new gap is as surprising as it is rare among left-out rows."""
+    """A new category or missing value is as surprising as it is rare among left-out rows."""
 
-    owners: list[Ints]  # for each column: of each category, then of a gap, then of unseen ones
-    rates: Floats  # (2, p): for categories and for gaps, the share of left-out rows with a new one
+    sole: list[
+        Ints
+    ]  # for each column: of each category, then of a missing value, then of unseen ones
+    rates: Floats  # (2, p): the share of left-out rows with a new category, and newly missing
     n_rows: int
+    common: float = 0.04  # a column in which this share of left-out rows is new gives no evidence
 
     @classmethod
     def learn(cls, rows: Floats, n_categories: Ints, groups: Ints) -> "Unseen":
         unseen = cls([], np.zeros((2, rows.shape[1])), len(rows))
         for j, k in enumerate(n_categories):
-            gaps = np.isnan(rows[:, j])
-            held = gaps | (k > 0)
-            codes = np.where(gaps, k, rows[:, j])[held].astype(np.int64)
-            unseen.owners.append(sole_owners(codes, groups[held], k + 2))
-            alone = unseen.owners[j][codes] != SHARED
+            missing = np.isnan(rows[:, j])
+            held = missing | (k > 0)
+            codes = np.where(missing, k, rows[:, j])[held].astype(np.int64)
+            unseen.sole.append(sole_groups(codes, groups[held], k + 2))
+            alone = unseen.sole[j][codes] != SHARED
             unseen.rates[:, j] = np.bincount(codes[alone] == k, minlength=2) / len(rows)
         return unseen
 
     def by_column(self, rows: Floats, skip: Ints) -> Bools:
-        """Whether each cell, `(n, p)`, is a new category or a new gap."""
+        """Whether each cell, `(n, p)`, is a new category or a newly missing value."""
         new = np.isnan(rows)
-        for j, owners in enumerate(self.owners):
-            if len(owners) > 2:
+        for j, sole in enumerate(self.sole):
+            if len(sole) > 2:
                 codes = np.where(new[:, j], -2, rows[:, j]).astype(np.int64)
-                new[:, j] = _is_absent(owners[codes], skip)
+                new[:, j] = _is_absent(sole[codes], skip)
             elif new[:, j].any():
-                new[:, j] &= _is_absent(owners[0], skip)
+                new[:, j] &= _is_absent(sole[0], skip)
         return new
 
     def evidence(self, rows: Floats, skip: Ints) -> Floats:
@@ -52,11 +56,12 @@ class Unseen:
         evidence = np.full(len(rows), -np.inf)
         i, j = np.nonzero(self.by_column(rows, skip))
         rates = self.rates[np.isnan(rows[i, j]).astype(np.int64), j]
-        rare = (rates < COMMON) | (rates * self.n_rows < 1.5)
+        rare = (rates < self.common) | (rates * self.n_rows < 1.5)
         np.maximum.at(evidence, i[rare], 2 - np.log(np.maximum(rates[rare], 1e-300)))
         return evidence
 
 
+@stored("pairs")
 @dataclass
 class Pairs:
     """Two discrete values that never met, by how many rows would have had both if unrelated."""
@@ -64,8 +69,9 @@ class Pairs:
     columns: Ints
     levels: list[Floats]
     counts: list[Ints]
-    owners: list[Ints]  # a table for each pair of columns
+    sole: list[Ints]  # a table for each pair of columns
     n_rows: int
+    by_chance: float = 3.0  # chance alone leaves out a pair that is expected this many times
 
     @classmethod
     def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats, groups: Ints) -> "Pairs":
@@ -87,8 +93,8 @@ class Pairs:
             for c, k in zip(codes, sizes, strict=True)
         ]
         for a, b in combinations(range(len(columns)), 2):
-            owners = sole_owners(codes[a] * sizes[b] + codes[b], groups, sizes[a] * sizes[b])
-            pairs.owners.append(owners.reshape(sizes[a], sizes[b]))
+            sole = sole_groups(codes[a] * sizes[b] + codes[b], groups, sizes[a] * sizes[b])
+            pairs.sole.append(sole.reshape(sizes[a], sizes[b]))
         return pairs
 
     def _codes(self, rows: Floats) -> list[Ints]:
@@ -106,12 +112,17 @@ class Pairs:
             np.maximum(n[c] - (skip >= 0), 0) for n, c in zip(self.counts, codes, strict=True)
         ]
         most, columns = np.zeros(len(rows)), np.zeros((len(rows), 2), np.int64)
-        for (a, b), owners in zip(combinations(range(len(codes)), 2), self.owners, strict=True):
+        for (a, b), sole in zip(combinations(range(len(codes)), 2), self.sole, strict=True):
             expected = counts[a] * counts[b] / self.n_rows
-            more = _is_absent(owners[codes[a], codes[b]], skip) & (expected > most)
+            more = _is_absent(sole[codes[a], codes[b]], skip) & (expected > most)
             most[more], columns[more] = expected[more], self.columns[[a, b]]
         return most, columns
 
     def statistic(self, rows: Floats, skip: Ints) -> Floats:
-        # Chance alone leaves out a pair that is expected only a few times.
-        return np.log(np.maximum(self.most_missed(rows, skip)[0] / 3, 1))
+        return np.log(np.maximum(self.most_missed(rows, skip)[0] / self.by_chance, 1))
+
+    def unknown_relevance(self, rows: Floats, relevance: Floats) -> Floats:
+        """For new rows, the most that a pair which never met can matter: as its lesser column."""
+        expected, columns = self.most_missed(rows, np.full(len(rows), NOBODY))
+        surely = 1 - self.by_chance / np.maximum(expected, self.by_chance)
+        return np.asarray(surely * relevance[columns].min(axis=1))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from surefoot.calibration.estimator import SurefootRegressor
+from surefoot.model import SurefootRegressor
 from surefoot.regressors.forest import ForestRegressor
 from surefoot.regressors.knn import KNNRegressor
 from surefoot.regressors.linear_quantile import LinearQuantileRegressor

@@ -8,7 +8,7 @@ function sortBy(head) {
   const order = (a, b) => {
     if (!("key" in a.dataset)) return sign * words.compare(a.textContent, b.textContent);
     const [x, y] = [Number(a.dataset.key), Number(b.dataset.key)];
-    return isNaN(x) - isNaN(y) || sign * (x - y); // gaps go last
+    return isNaN(x) - isNaN(y) || sign * (x - y); // missing values go last
   };
   table.append(...[...table.tBodies].sort((a, b) => order(cell(a), cell(b))));
   for (const other of head.parentNode.cells) other.removeAttribute("aria-sort");

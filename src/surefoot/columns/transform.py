@@ -1,0 +1,102 @@
+"""The scale on which the response is modelled."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from surefoot.arrays import Floats
+from surefoot.columns.coordinates import fences
+from surefoot.columns.space import snap
+from surefoot.stored import stored
+
+# Each shape's function, inverse and slope.
+_SHAPES: dict[str, tuple[Any, Any, Any]] = {
+    "identity": (np.positive, np.positive, np.ones_like),
+    "root": (np.sqrt, np.square, lambda v: 0.5 / np.sqrt(v)),
+    "log": (np.log, np.exp, np.reciprocal),
+    "asinh": (np.arcsinh, np.sinh, lambda v: 1 / np.hypot(1, v)),
+}
+
+
+def without_wild_values(y: Floats) -> Floats:
+    """The response that is learnt from. Calibration still sees the wild values as they are."""
+    return np.clip(y, *fences(y, 1))
+
+
+def without_absurd_values(y: Floats) -> Floats:
+    """The response that means are taken of. A heavy tail holds much of the total, and stays.
+
+    Only a value some twenty ranges beyond the rest is drawn in, as it is likelier to be a slip.
+    """
+    inside, reach = without_wild_values(y), 20 * np.ptp(fences(y, 0)) or 1.0
+    return np.asarray(
+        inside + (y - inside) * np.exp(-(np.minimum(np.abs(y - inside) / reach, 30) ** 2))
+    )
+
+
+@stored("transform")
+@dataclass
+class Transform:
+    """A shape applied to `(y - origin) / unit`, and then standardised.
+
+    Outside `low` to `high` it goes on as a straight line, so that it has an inverse everywhere
+    and a row far from the data cannot be blown up by an exponential.
+    """
+
+    shape: str
+    origin: float
+    unit: float
+    low: float
+    high: float
+    centre: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def learn(cls, shape: str, origin: float, unit: float, y: Floats) -> "Transform":
+        v = (y - origin) / unit
+        transform = cls(shape, origin, unit, float(min(v.min() / 2, v.min())), 2 * float(v.max()))
+        z = transform(y)
+        transform.centre, transform.spread = float(z.mean()), float(z.std()) or 1.0
+        return transform
+
+    @classmethod
+    def identity(cls, y: Floats) -> "Transform":
+        return cls.learn("identity", float(np.median(y)), float(np.ptp(y) or abs(y[0]) or 1), y)
+
+    @classmethod
+    def candidates(cls, y: Floats) -> list["Transform"]:
+        """The identity; the root and logarithm if no value is negative; asinh for heavy tails."""
+        found = [cls.identity(y)]
+        low, median, high = np.quantile(y, [0.1, 0.5, 0.9]).tolist()
+        if len(np.unique(y)) <= 2:
+            return found
+        if y.min() >= 0:
+            # Zeros would draw the likelihood to an ever steeper logarithm, so they set a shift.
+            shift = float(np.quantile(y[y > 0], min(2 * np.mean(y == 0), 0.5))) * (y.min() == 0)
+            found += [cls.learn(shape, -shift, float(y.mean()), y) for shape in ("root", "log")]
+        if low < median < high and np.ptp(y) > 10 * (high - low):
+            found.append(cls.learn("asinh", median, high - low, y))
+        return found
+
+    def log_slope(self, y: Floats) -> Floats:
+        """The log Jacobian at training values, which makes likelihoods comparable."""
+        slope = _SHAPES[self.shape][2]((y - self.origin) / self.unit)
+        return np.asarray(np.log(slope / self.unit / self.spread))
+
+    def __call__(self, y: Floats) -> Floats:
+        bend, _, slope = _SHAPES[self.shape]
+        v = (y - self.origin) / self.unit
+        inside = np.clip(v, self.low, self.high)
+        return np.asarray((bend(inside) + (v - inside) * slope(inside) - self.centre) / self.spread)
+
+    def learnt(self, y: Floats) -> Floats:
+        """Training values, rounded so that the response's unit cannot change a split."""
+        return snap(self(y))
+
+    def undo(self, z: Floats) -> Floats:
+        bend, straighten, slope = _SHAPES[self.shape]
+        bent = z * self.spread + self.centre
+        inside = np.clip(bent, bend(self.low), bend(self.high))
+        v = straighten(inside)
+        return np.asarray((v + (bent - inside) / slope(v)) * self.unit + self.origin)

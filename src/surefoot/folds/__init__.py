@@ -1,0 +1,1 @@
+"""Which rows are left out together. All that leaves rows out asks here."""

@@ -1,0 +1,1 @@
+"""Distributions for a set of rows. Every regressor answers through one."""

@@ -1,0 +1,42 @@
+"""What the calibration asks of whatever predicts."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from surefoot.arrays import Floats, Table
+from surefoot.columns.transform import Transform
+
+
+class Prediction(NamedTuple):
+    """`centres` and `quantiles` are on the scale of the predictor's transform.
+
+    `means` is None unless the predictor has means of its own, in the target's units. `quantiles`
+    is None unless it has quantiles of its own, and gives them at `curves.LEVELS`.
+    """
+
+    centres: Floats
+    means: Floats | None = None
+    quantiles: Callable[[], Floats] | None = None
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    """A fitted model. It needs nothing else, and never changes."""
+
+    @property
+    def transform(self) -> Transform: ...
+
+    @property
+    def thread_safe(self) -> bool: ...
+
+    def own_table(self, X: Table) -> Table | None:
+        """What `predict` needs of the user's table as it came, if anything."""
+
+    def predict(self, rows: Floats, table: Table | None) -> Prediction: ...
+
+
+class Learnt(NamedTuple):
+    """The fit to all the rows, and for each fold of the plan a prediction made without it."""
+
+    predictor: Predictor
+    left_out: list[Prediction]

@@ -1,0 +1,57 @@
+"""Ridge regression with one penalty for each group of features, chosen by the evidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+
+N_UPDATES = 6
+# A weak prior keeps each penalty off zero and infinity, where small tables overfit.
+PRIOR_WEIGHT, PRIOR_PENALTY = 0.1, 100
+
+
+@dataclass
+class Ridge:
+    """Penalties for the first `len(penalties)` features, and the log evidence for them."""
+
+    penalties: Floats
+    evidence: float
+
+    @classmethod
+    def tune(
+        cls,
+        gram: Floats,
+        moments: Floats,
+        squares: float,
+        groups: Ints,
+        start: "Ridge | None" = None,
+    ) -> "Ridge":
+        """By the updates of MacKay (1992), for the first `len(groups)` features.
+
+        `squares` is the sum of the squared targets. The first feature is the intercept.
+        """
+        n, m = gram[0, 0], len(groups)
+        gram, moments = gram[:m, :m], moments[:m]
+        sizes = np.bincount(groups, np.diag(gram)) / n + 1e-12
+        penalties = (2 * sizes)[groups]
+        if start is not None:
+            penalties[: len(start.penalties)] = start.penalties
+        for update in range(N_UPDATES + 1):
+            penalties[0] = 1e-6  # the intercept
+            inverse = np.linalg.inv(gram + np.diag(penalties))
+            coefficients = inverse @ moments
+            noise = max(float(squares - coefficients @ moments) / n, 1e-10)
+            if update < N_UPDATES:
+                used = np.bincount(groups, 1 - penalties * np.diag(inverse)) + PRIOR_WEIGHT
+                explained = np.bincount(groups, coefficients**2) / noise
+                ratios = used / (explained + PRIOR_WEIGHT / (PRIOR_PENALTY * sizes))
+                penalties = np.maximum(ratios, 1e-7 * n * sizes)[groups]
+        log_determinant = -np.linalg.slogdet(inverse)[1] - np.log(penalties).sum()
+        return cls(penalties, float(-(n * np.log(noise) + log_determinant) / 2))
+
+    def solve(self, gram: Floats, moments: Floats) -> Floats:
+        """Coefficients for all the features, zero for those beyond our own."""
+        m, coefficients = len(self.penalties), np.zeros(len(moments))
+        coefficients[:m] = np.linalg.solve(gram[:m, :m] + np.diag(self.penalties), moments[:m])
+        return coefficients

@@ -1,0 +1,115 @@
+"""Fitting the user's own estimator, to all the rows and without each fold."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import _safe_indexing
+
+from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.asinh import quantiles_of_known
+from surefoot.columns.cells import BOOLEAN, NUMBER
+from surefoot.columns.space import Space
+from surefoot.columns.training import TrainingTable
+from surefoot.columns.transform import Transform, without_wild_values
+from surefoot.engine.threads import map_threads
+from surefoot.errors import InputError
+from surefoot.estimator import TableEstimator
+from surefoot.folds.copies import Distinct
+from surefoot.folds.fold import Fold
+from surefoot.folds.plan import Plan
+from surefoot.forecasts.curves import LEVELS
+from surefoot.foreign import fitted_copy, takes_weights
+from surefoot.learners.learner import Learnt, Prediction
+from surefoot.learners.wrapped import Wrapped, own_quantiles, own_table
+
+FARTHEST_LEVEL = 0.01  # few estimators know more of a tail, and some take long to look
+
+
+class WrappedLearner:
+    """The estimator gets the user's own rows, copies and all, so that a pipeline finds its columns.
+
+    `given` is all of those rows, and `groups` their labels if the user gave any.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Table,
+        given: TrainingTable,
+        distinct: Distinct,
+        groups: ArrayLike | None,
+    ) -> None:
+        self.estimator, self.given, self.distinct = estimator, given, distinct
+        self.X = own_table(given.columns, given.roles.exposure, X)
+        self.groups = None if groups is None else given.groups
+        weighted = given.weighted and takes_weights(estimator)
+        self.weights = given.weights if weighted else None
+
+    def _numbers_or_table(self, used: Ints, space: Space | None) -> Table:
+        if space is not None:
+            return space.points(self.given.rows[used])
+        return self.X if len(used) == len(self.given) else _safe_indexing(self.X, used)
+
+    def _fitted(self, train: Ints, space: Space | None) -> Any:
+        used = np.flatnonzero(np.isin(self.distinct.places, train))
+        groups = None if self.groups is None else self.groups[used]
+        weights = None if self.weights is None else self.weights[used]
+        X, y = self._numbers_or_table(used, space), self.given.y[used]
+        return fitted_copy(self.estimator, X, y, groups, weights)
+
+    def _final(self) -> Wrapped:
+        table, space = self.distinct.table, None
+        every, numeric = np.arange(len(table)), np.isin(table.columns.kinds, [NUMBER, BOOLEAN])
+        complete = numeric & ~np.isnan(table.rows).any(axis=0)
+        try:
+            fitted = self._fitted(every, None)
+        except (TypeError, ValueError):
+            reads_tables = isinstance(self.estimator, TableEstimator)
+            if complete.all() or reads_tables or hasattr(self.estimator, "steps"):
+                raise
+            space = Space.learn(table.rows, table.n_categories, scale=False)
+            fitted = self._fitted(every, space)
+        levels: Floats = np.clip(LEVELS, FARTHEST_LEVEL, 1 - FARTHEST_LEVEL)
+        try:
+            found = own_quantiles(
+                fitted, self._numbers_or_table(table.positions[:2], space), levels
+            )
+        except InputError:  # one of ours, which has too few rows or levels to answer
+            found = None
+        return Wrapped(
+            estimator=fitted,
+            columns=table.columns,
+            dropped=table.roles.exposure,
+            space=space,
+            fills=np.where(complete, quantiles_of_known(table.rows, [0.5])[0], np.nan),
+            transform=Transform.identity(without_wild_values(self.given.y[table.positions])),
+            levels=levels[: 0 if found is None else None],
+        )
+
+    def _left_out(self, final: Wrapped, fold: Fold) -> Prediction:
+        table = self.distinct.table
+        try:
+            model = replace(final, estimator=self._fitted(fold.train, final.space))
+            held = _safe_indexing(self.X, table.positions[fold.held])
+            found = model.predict(table.rows[fold.held], held)
+        except ValueError as error:
+            raise InputError(
+                f"To calibrate, {type(self.estimator).__name__} is fitted to {len(fold.train):,} "
+                f"of the {len(table):,} rows and predicts others. That failed: {error}"
+            ) from error
+        try:
+            quantiles = None if found.quantiles is None else found.quantiles()
+        except InputError:
+            quantiles = None
+        return found._replace(quantiles=None if quantiles is None else lambda: quantiles)
+
+    def fit(self, plan: Plan, n_jobs: int | None) -> Learnt:
+        final = self._final()
+        threads = n_jobs if final.thread_safe else None
+        left_out = map_threads(lambda fold: self._left_out(final, fold), plan.folds, threads)
+        if any(found.quantiles is None for found in left_out):
+            final = replace(final, levels=np.empty(0))
+            left_out = [found._replace(quantiles=None) for found in left_out]
+        return Learnt(final, left_out)
