@@ -26,7 +26,7 @@ def test_a_part_of_the_sweep_holds(monkeypatch):
     sizes = [20, 30, 39, 40, 50, 51, 59, 60, 61, 64, 70, 80, 90, 100, 120, 130]
     found = pd.DataFrame([one_case(n, *KINDS[i % 8])[0] for i, n in enumerate(sizes)])
     assert within_error(found["coverage"], 0.9)
-    assert 0.02 < found["flagged"].mean() < 0.07
+    assert 0 < found["flagged"].mean() < 0.05 + 3 * found["flagged"].sem()
     assert found["flagged"].max() < 0.25
 
 

@@ -23,7 +23,7 @@ TARGETS = {
     "losses": lambda rng, n: -rng.lognormal(5, 1, n),
     "weights": lambda rng, n: rng.normal(60, 8, n),
     "yes or no": lambda rng, n: rng.random(n) < 0.2,
-    "ratings": lambda rng, n: 1 + rng.binomial(4, 0.8, n),
+    "ratings": lambda rng, n: 1 + rng.binomial(4, 0.65, n),
 }
 
 

@@ -137,12 +137,12 @@ def test_every_field_is_needed_and_must_be_of_its_kind(of_counts):
     nodes = {node["part"]: node for node in parts_in(content)}
     assert len(nodes) > 30
     for node in nodes.values():
-        for given in filter(None, [node["fields"], node.get("settings")]):
-            whole, name = dict(given), [*given][-1]
-            del given[name]
+        for values in filter(None, [node["fields"], node.get("settings")]):
+            whole, name = dict(values), [*values][-1]
+            del values[name]
             with pytest.raises(ValueError, match=f"the field '{name}' of a .* is missing"):
                 Reader(arrays)(content["model"])
-            given.update(whole)
+            values.update(whole)
     changed = json.loads(json.dumps(content).replace('"fade": 12.0', '"fade": null'))
     with pytest.raises(ValueError, match=r"'fade' .* wrong kind"):
         Reader(arrays)(changed["model"])
