@@ -3,6 +3,7 @@
 import logging
 
 import numpy as np
+from catboost import CatBoostRegressor
 from crepes import WrapRegressor
 from crepes.extras import DifficultyEstimator
 from lightgbm import LGBMRegressor
@@ -45,4 +46,26 @@ def crepes_forest(X, y, X_new, coverage):
     return model.predict_int(X_new, confidence=coverage)
 
 
-PEERS = {"quantile-forest": quantile_forest, "MAPIE": mapie_quantiles, "crepes": crepes_forest}
+def catboost_folds(X, y, X_new, coverage):
+    """The mean of five fold fits, with their signed errors scaled by a forest on the sizes."""
+    left_out, means = np.empty(len(y)), np.zeros(len(X_new))
+    for train, held in KFold(5, shuffle=True, random_state=0).split(X):
+        model = CatBoostRegressor(
+            400, 0.07, 5, thread_count=1, verbose=0, allow_writing_files=False
+        ).fit(X[train], y[train])
+        left_out[held] = model.predict(X[held])
+        means += model.predict(X_new) / 5
+    errors, settings = y - left_out, FOREST | {"min_samples_leaf": 10}
+    noise = RandomForestRegressor(oob_score=True, **settings)
+    noise.fit(np.column_stack([X, left_out]), np.abs(errors))
+    least, levels = 0.1 * np.abs(errors).mean(), [(1 - coverage) / 2, (1 + coverage) / 2]
+    ends = np.quantile(errors / (noise.oob_prediction_ + least), levels, method="weibull")
+    return means[:, None] + np.outer(noise.predict(np.column_stack([X_new, means])) + least, ends)
+
+
+PEERS = {
+    "quantile-forest": quantile_forest,
+    "MAPIE": mapie_quantiles,
+    "crepes": crepes_forest,
+    "CatBoost": catboost_folds,
+}
