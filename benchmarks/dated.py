@@ -59,8 +59,8 @@ def with_calendar(X):
         return X.assign(day=(dates % 1).round(3))
     return X.assign(
         date=(dates - dates.min()).dt.total_seconds(),
-        weekday=dates.dt.weekday,
-        day=dates.dt.dayofyear,
+        weekday=dates.dt.day_of_week,
+        day=dates.dt.day_of_year,
         hour=dates.dt.hour,
     )
 

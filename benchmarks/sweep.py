@@ -13,8 +13,8 @@ from surefoot import SurefootRegressor
 N_NEW, GROUP_ROWS = 400, 4
 KINDS = list(product([False, True], repeat=3))  # copies, groups, missing values
 # The sizes at which some rule changes: holes are cut, folds share their tuning, there are five
-# folds, trees grow, holes are cut from a sample, not every fold is fitted.
-SWITCHES = [40, 400, 600, 2000, 12_001, 20_000]
+# folds, boosting watches rows, holes are cut from a sample, not every fold is fitted.
+SWITCHES = [40, 400, 600, 2500, 6001, 10_000]
 
 
 def draw(n, copies, groups, missing, rng):

@@ -3,7 +3,6 @@
 import numbers
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -34,10 +33,13 @@ from surefoot.forecasts.distribution import Distribution
 from surefoot.forecasts.forecast import Forecast, values_needed
 from surefoot.forecasts.outcomes import Grid, Outcomes
 from surefoot.foreign import takes_weights
+from surefoot.importance import importances
 from surefoot.learners.blend import Blend
 from surefoot.learners.blending import BlendLearner
 from surefoot.learners.exposure import Exposed
+from surefoot.learners.groundwork import Groundwork
 from surefoot.learners.learner import Predictor
+from surefoot.learners.part import Source
 from surefoot.learners.wrapped import Wrapped
 from surefoot.learners.wrapping import WrappedLearner
 from surefoot.regressors.base import IntervalRegressor, check_enough_rows
@@ -62,12 +64,14 @@ class SurefootRegressor(IntervalRegressor):
     Parameters
     ----------
     estimator : regressor or None
-        None blends smooth trends with trees. Any scikit-learn regressor or pipeline will do; it
-        is refitted up to 24 times. A `FrozenEstimator` is only calibrated, on rows it has not seen.
+        None blends smooth trends, trees and a Gaussian process. Any scikit-learn regressor or
+        pipeline will do; it is refitted up to 20 times. A `FrozenEstimator` is only calibrated,
+        on rows it has not seen.
     sparsity_test : SparsityTest or None
     time_column : str, int or None
         The date or number that orders the rows, if the new rows come later. Intervals are then
-        calibrated on later rows predicted from earlier ones, and being a little later is no flag.
+        calibrated on later rows predicted from earlier ones, and grow with the horizon. The default
+        model follows the level of each series. Being a little later is no flag.
     exposure_column : str, int or None
         A column that the target grows in proportion to, such as years at risk.
     bounds : pair or None
@@ -88,7 +92,7 @@ class SurefootRegressor(IntervalRegressor):
     bounds_ : pair
         The limits in use. An open one is infinite.
     feature_importances_ : array `(p,)`
-        How much each predictor matters for the response, as shares.
+        How much the predictions change when each column is shuffled, as shares.
     left_out_rows_, left_out_predictions_, left_out_response_ : arrays
         The positions of the calibration rows, their means from fits without them, and their `y`.
     notes_ : list of str
@@ -163,35 +167,45 @@ class SurefootRegressor(IntervalRegressor):
             )
         bounds = self._bounds(given, table)
 
-        found = relevance(table.rows, table.n_categories, table.per_exposure().y, self.n_jobs)
-        self.feature_importances_ = found
+        coordinates = Coordinates.learn(table.rows, table.n_categories, self.columns_.kinds)
+        derived, rates = coordinates.calendar(table.rows), table.per_exposure()
+        relevant = relevance(derived, coordinates.n_categories, rates.y, self.n_jobs)
+        found = relevant[: self.n_features_in_] / relevant[: self.n_features_in_].sum()
         reference = Reference(
-            encoded, table.n_categories, distinct.groups, table.positions, [roles.exposure]
+            encoded,
+            table.n_categories,
+            distinct.groups,
+            table.positions,
+            [roles.exposure, roles.time],
         )
         support = Support.learn(reference, found, leading_columns(reference, found))
-        coordinates = Coordinates.learn(table.rows, table.n_categories)
         points = coordinates(table.rows)[:, support.leading]
         times = None if roles.time is None else table.rows[:, roles.time]
         plan = Plan.draw(points, table.groups, times, self._folds(X, groups, distinct), seed)
 
         if self.estimator is None:
             with serial_blas():
-                learner = BlendLearner(table.per_exposure(), coordinates, found, plan)
-                learnt = learner.fit(seed, self.n_jobs)
+                ground = Groundwork(
+                    rates, Source(encoded, table.positions, coordinates), relevant, plan
+                )
+                learnt = BlendLearner(ground, seed, self.n_jobs).fit()
         else:
             wrapping = WrappedLearner(self.estimator, X, given.per_exposure(), distinct, groups)
             learnt = wrapping.fit(plan, self.n_jobs)
         if table.exposures is not None:
             learnt = Exposed.learn(learnt, table, plan, bounds.low)
-        self.predictor_ = learnt.predictor
+        self.predictor_ = predictor = learnt.predictor
 
         with serial_blas():
+            self.feature_importances_ = importances(
+                predictor, encoded, predictor.own_table(X), table.positions, found, roles.exposure
+            )
             rehearsal = Rehearsal(table, plan, learnt, coordinates, support, seed, self.n_jobs)
             outcomes = Outcomes(bounds.low, bounds.high, Grid.find(table.y))
             self.calibration_, self.record_ = calibrate(
                 rehearsal, outcomes, self.estimator is not None
             )
-        self.sparsity_test_ = self._fitted_test(reference, table)
+        self.sparsity_test_ = self._fitted_test(reference, table, found)
         self.notes_ = [*bounds.notes, *self._notes(given, table), *self.sparsity_test_.notes_]
         return self
 
@@ -228,13 +242,12 @@ class SurefootRegressor(IntervalRegressor):
             return whole_number(self.cv, "cv", least=2)
         return given_folds(self.cv, X, self.y_, groups, distinct.leaders)
 
-    def _fitted_test(self, reference: Reference, table: TrainingTable) -> SparsityTest:
+    def _fitted_test(
+        self, reference: Reference, table: TrainingTable, relevance: Floats
+    ) -> SparsityTest:
         test, time = self.sparsity_test or SparsityTest(n_jobs=self.n_jobs), self.roles_.time
         period = None if time is None else Period.learn(time, table.rows)
-        untimed = replace(reference, hidden=[*reference.hidden, time])
-        return clone(test).fit_encoded(
-            self.columns_, untimed, table.weights, self.feature_importances_, period
-        )
+        return clone(test).fit_encoded(self.columns_, reference, table.weights, relevance, period)
 
     def _notes(self, given: TrainingTable, table: TrainingTable) -> Iterator[str]:
         if n_copies := int(np.count_nonzero(given.weights)) - len(table):
@@ -337,7 +350,7 @@ class SurefootRegressor(IntervalRegressor):
         tested = test.test_encoded(rows, self.n_jobs)
         forecast = self._forecast_of(X, rows, lambda at: Tested(*(part[at] for part in tested)))
         lower, upper = forecast.interval(coverage).T
-        table = test.explain_tested(X, rows, tested)
+        table = test.explain_tested(X, rows, tested, with_nearest=False)
         table = table.assign(prediction=forecast.mean(), lower=lower, upper=upper)
         return table[["prediction", "lower", "upper", "p_value", "flagged", "reason"]], forecast
 

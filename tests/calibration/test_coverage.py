@@ -44,7 +44,7 @@ def test_the_trend_is_followed_into_a_gap_and_beyond_the_range():
     widths = np.ptp(intervals, axis=1)
     assert widths[0] == pytest.approx(2 * 1.2816, rel=0.15)
     assert widths[0] < widths[1] < 2 * widths[0]
-    assert widths[2] < widths[3] < 300 < widths[4] < widths[5] < np.inf
+    assert widths[2] < widths[3] < 100 < widths[4] < widths[5] < np.inf
 
 
 def test_width_follows_the_local_noise():

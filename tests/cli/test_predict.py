@@ -116,13 +116,26 @@ def test_a_mistake_gets_one_message_and_no_output(run, line, message):
     assert sorted(path.name for path in Path().iterdir()) == ["new.csv", "past.csv"]
 
 
-def test_later_dates_suggest_the_time_option(run, houses):
-    dated = houses.assign(sold=np.datetime64("2024-01-01") + np.arange(170))
+@pytest.mark.parametrize(
+    "sold", [np.datetime64("2024-01-01") + np.arange(170), (2000 + np.arange(170) / 12).round(3)]
+)
+def test_later_dates_are_used_as_the_time(run, houses, sold):
+    dated = houses.assign(sold=sold)
     dated[:150].to_csv("past.csv", index=False)
     dated[150:].to_csv("new.csv", index=False)
     line = "predict new.csv --train past.csv --target price --method tree"
-    plain, timed = run(line), run(line + " --time sold")
+    unasked, timed = run(line), run(line + " --time sold")
+    assert "it is used as the time, as with --time 'sold'" in unasked.err
+    assert "--time" not in timed.err
+    assert unasked.out == timed.out
+    assert timed.table.flagged.mean() < 0.3
+
+
+def test_dates_that_are_not_all_later_only_suggest_the_time_option(run, houses):
+    dated = houses.assign(sold=np.datetime64("2024-01-01") + np.arange(170))
+    dated[:150].to_csv("past.csv", index=False)
+    dated[149:].to_csv("new.csv", index=False)
+    plain = run("predict new.csv --train past.csv --target price --method tree")
     assert "give --time 'sold'" in plain.err
     assert "--allow-negative lifts that" in plain.err
-    assert "--time" not in timed.err
-    assert plain.table.flagged.mean() > 0.7 > 0.3 > timed.table.flagged.mean()
+    assert plain.table.flagged.mean() > 0.7

@@ -51,4 +51,4 @@ def test_no_fold_has_a_group_on_both_sides(n, size):
         assert not np.isin(groups[held], groups[train]).any()
     assert_array_equal(plan.parts, plan.parts[groups * size])
     random = plan.held(plan.numbers("random"))
-    assert len(np.unique(random)) == len(random) >= min(n, 16_000)
+    assert len(np.unique(random)) == len(random) >= min(n, 8000)

@@ -17,6 +17,7 @@ from surefoot.calibration.segments import Segments, find_splits
 from surefoot.calibration.similar import SimilarRows, Trust
 from surefoot.columns.transform import without_absurd_values
 from surefoot.engine.threads import map_threads
+from surefoot.folds.regions import LATER
 from surefoot.forecasts.curves import LEVELS
 from surefoot.forecasts.outcomes import Outcomes
 
@@ -92,7 +93,7 @@ def calibrate(
     rehearsal: Rehearsal, outcomes: Outcomes, wrapped: bool
 ) -> tuple[Calibration, Record]:
     """The corrections, and the rows that they rest on: with a time column, the later ones."""
-    locator, found, later = rehearsal.run(outcomes)
+    locator, found = rehearsal.run(outcomes)
     known, transform = rehearsal.ordinary, rehearsal.learnt.predictor.transform
     y, weights = rehearsal.table.y[known.rows], known.weights
     senses = _similarities(rehearsal, found.inputs, wrapped)
@@ -118,18 +119,9 @@ def calibrate(
         means, used = mean(found, others, trust, transform), used | (mean.weights > 0)
         mean = replace(mean, weights=mean.weights[used])
     quantiles = replace(quantiles, weights=np.delete(quantiles.weights, np.flatnonzero(~used)))
-    if later is not None:
-        known, found = later
-        quantiles = quantiles.for_later_rows(
-            (known.z - found.centres) / found.spreads, known.weights
-        )
-        # The forests have seen these rows' targets, and so have no say in their means.
-        means = (
-            known.means
-            if mean is None
-            else replace(mean, weights=np.empty(0))(found, [], trust, transform)
-        )
-    assert means is not None
+    if rehearsal.plan.numbers(LATER):
+        errors = (known.z - found.centres) / found.spreads
+        quantiles = quantiles.for_later_rows(errors, known.weights, known.folds)
     similar = [sense.final() for sense, is_used in zip(senses, used, strict=True) if is_used]
     calibration = Calibration(transform, locator, similar, trust, mean, quantiles, outcomes)
     return calibration, _record(rehearsal, known, found, outcomes.clip(means))

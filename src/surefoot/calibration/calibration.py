@@ -62,8 +62,7 @@ class Calibration:
 
         @cache
         def locate() -> Located:
-            centres, _, quantiles = predict()
-            return self.locator(rows, centres, exposures, quantiles() if quantiles else None)
+            return self.locator(rows, exposures, predict())
 
         def means() -> Floats:
             own = predict().means

@@ -4,6 +4,9 @@ import numpy as np
 
 from surefoot.arrays import Floats
 
+# With this many values, their skew is half believed even if it could be chance.
+HALF_BELIEVED = 150
+
 
 def conformal_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
     """Quantiles for a new value. `weights` sum to the effective number of values.
@@ -20,3 +23,22 @@ def conformal_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floa
         found -= paces[0] * np.log(np.maximum(reached[0] / levels, 1))
         found += paces[1] * np.log(np.maximum((1 - reached[-1]) / (1 - levels), 1))
     return np.asarray(found)
+
+
+def steady_quantiles(errors: Floats, weights: Floats, levels: Floats) -> Floats:
+    """Conformal quantiles of errors, drawn towards those of their sizes with either sign.
+
+    Each end of a small table's interval would otherwise rest on two or three errors. Central
+    intervals of either kind hold, whatever the shape.
+    """
+    n, signed = weights.sum(), conformal_quantiles(errors, weights, levels)
+    sizes = conformal_quantiles(np.abs(errors), weights, np.maximum(np.abs(2 * levels - 1), 1e-9))
+    low, middle, high = conformal_quantiles(errors, weights, np.array([0.1, 0.5, 0.9]))
+    # For normal errors these two have a variance of about 0.24 / n and 1.5 / n.
+    chi_square = (
+        n * (middle**2 / 0.24 + (high + low - 2 * middle) ** 2 / 1.5) / ((high - low) ** 2 + 1e-300)
+    )
+    believed = max(n / (n + HALF_BELIEVED), 1 - 4 / max(chi_square, 1))
+    return np.asarray(
+        believed * signed + (1 - believed) * np.sign(levels - 0.5) * np.maximum(sizes, 0)
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.calibration.growth import Hints, horizons_of, known_times
 from surefoot.columns.training import TrainingTable
 from surefoot.columns.transform import without_wild_values
 from surefoot.engine.threads import map_threads
@@ -31,6 +32,7 @@ class LeftOut:
     centres: Floats
     means: Floats | None
     quantiles: Floats | None
+    hints: Hints
 
     @classmethod
     def gather(
@@ -46,6 +48,10 @@ class LeftOut:
             _, train, held = plan.folds[i]
             return support.among(table.positions[train]).measure(table.rows[held])
 
+        def horizons(i: int) -> Floats:
+            (_, train, held), times = plan.folds[i], table.rows[:, table.roles.time]
+            return horizons_of(times[held], known_times(times[train]))
+
         rows, found = plan.held(numbers), [learnt.left_out[i] for i in numbers]
         transform, centres = learnt.predictor.transform, np.hstack([p.centres for p in found])
         errors = transform.learnt(without_wild_values(table.y))[rows] - centres
@@ -54,6 +60,14 @@ class LeftOut:
         weights = weights_for_ranking(errors[first], table.groups[once], table.weights[once])
         means = [p.means for p in found if p.means is not None]
         quantiles = [p.quantiles() for p in found if p.quantiles is not None]
+        variances = [p.variances() for p in found if p.variances is not None]
+        hints = Hints.of(
+            len(rows),
+            exposures=None if table.exposures is None else table.exposures[rows],
+            quantiles=(own := np.vstack(quantiles) if quantiles else None),
+            variances=np.hstack(variances) if variances else None,
+            horizons=None if table.roles.time is None else np.hstack([*map(horizons, numbers)]),
+        )
         return cls(
             rows=rows,
             folds=np.repeat(numbers, [len(p.centres) for p in found]),
@@ -63,5 +77,6 @@ class LeftOut:
             measures=np.vstack(map_threads(measure, numbers, n_jobs)),
             centres=centres,
             means=np.hstack(means) if means else None,
-            quantiles=np.vstack(quantiles) if quantiles else None,
+            quantiles=own,
+            hints=hints,
         )

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.calibration.noise import Growth, NoiseModel
+from surefoot.calibration.growth import Growth, Hints, horizons_of
+from surefoot.calibration.noise import NoiseModel
 from surefoot.calibration.spread import FlagWidening, Spread
 from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.training import blanked
+from surefoot.learners.learner import Prediction
 from surefoot.sparsity.support import OUTSIDE, Support
 from surefoot.stored import stored
 
@@ -17,7 +20,8 @@ class Located(NamedTuple):
     """Rows with their centre, local noise and whole spread, on the transformed scale.
 
     `inputs` is from `correction_inputs`. `remoteness` is what the distances add to the spread, in
-    average errors. `quantiles` are the predictor's own, if it has any.
+    average errors. `doubts` is how much the predictor's own doubt has widened both, at least 1.
+    `quantiles` are the predictor's own, if it has any.
     """
 
     inputs: Floats
@@ -25,36 +29,16 @@ class Located(NamedTuple):
     noise: Floats
     spreads: Floats
     remoteness: Floats
+    doubts: Floats
     quantiles: Floats | None
 
-    @classmethod
-    def of(
-        cls,
-        inputs: Floats,
-        centres: Floats,
-        quantiles: Floats | None,
-        spread: Spread,
-        sizes: tuple[Floats, Floats, Floats],
-    ) -> "Located":
-        """`sizes` are the results of a `NoiseModel`, of `Support.measure` and of `Growth`."""
-        noise, measures, growth = sizes
-        local, whole = spread.noise_only(noise), spread(noise, measures)
-        remoteness = (whole - local) / np.maximum(local, spread.level)
-        return cls(inputs, centres, local * growth, whole * growth, remoteness, quantiles)
 
+def correction_inputs(rows: Floats, time: int | None, centres: Floats, log_hints: Floats) -> Floats:
+    """What the corrections see: rows in `Coordinates`, then their centre, and then any hints.
 
-def hints_of(n_rows: int, exposures: Floats | None, quantiles: Floats | None) -> Floats:
-    """What the size of an error is expected to grow with, for `Growth`."""
-    hints = [np.empty((n_rows, 0))] + ([] if exposures is None else [exposures])
-    if quantiles is not None:
-        outer = quantiles.shape[1] // 5
-        hints.append(quantiles[:, -1 - outer] - quantiles[:, outer])
-    return np.column_stack(hints)
-
-
-def correction_inputs(rows: Floats, centres: Floats, log_hints: Floats) -> Floats:
-    """What the corrections see: rows in `Coordinates`, then their centre, and then any hints."""
-    return np.column_stack([rows, centres.round(4), log_hints])
+    They do not see the time, as no later row is in any period that they could learn about.
+    """
+    return np.column_stack([blanked(rows, [time]), centres.round(4), log_hints])
 
 
 @stored("locator")
@@ -67,6 +51,8 @@ class Locator:
     """
 
     coordinates: Coordinates
+    time: int | None
+    times: Floats  # of the training rows, sorted
     support: Support
     growth: Growth
     noise: NoiseModel
@@ -76,23 +62,45 @@ class Locator:
     credible: Floats
     overshoot: float = 2.0
 
-    def __call__(
-        self,
-        rows: Floats,
-        centres: Floats,
-        exposures: Floats | None,
-        quantiles: Floats | None,
-    ) -> Located:
+    def __call__(self, rows: Floats, exposures: Floats | None, prediction: Prediction) -> Located:
         """`rows` are encoded, with the exposure blanked."""
-        hints, measures = hints_of(len(rows), exposures, quantiles), self.support.measure(rows)
-        inputs = correction_inputs(self.coordinates(rows), centres, self.growth.logs(hints))
+        centres, _, own_quantiles, own_variances = prediction
+        hints = Hints.of(
+            len(rows),
+            exposures=exposures,
+            quantiles=(quantiles := own_quantiles() if own_quantiles else None),
+            variances=own_variances() if own_variances else None,
+            horizons=None if self.time is None else horizons_of(rows[:, self.time], self.times),
+        )
+        measures, logs = self.support.measure(rows), self.growth.logs(hints)
+        inputs = correction_inputs(self.coordinates(rows), self.time, centres, logs)
         excess = np.abs(centres - np.clip(centres, *self.credible))
         centres = np.where(measures[:, OUTSIDE] > 0, np.clip(centres, *self.bounds), centres)
-        sizes = self.noise(inputs), measures, self.growth(hints)
-        found = Located.of(inputs, centres, quantiles, self.spread, sizes)
+        found = self.located(inputs, centres, quantiles, self.noise(inputs), measures, hints)
         return found._replace(spreads=found.spreads + self.overshoot * excess)
+
+    def located(
+        self,
+        inputs: Floats,
+        centres: Floats,
+        quantiles: Floats | None,
+        noise: Floats,
+        measures: Floats,
+        hints: Hints,
+    ) -> Located:
+        """Given the results of a `NoiseModel` and of `Support.measure`."""
+        growth, doubts = self.growth(hints), np.sqrt(np.maximum(hints.variances, 1))
+        local, whole = self.spread.noise_only(noise), self.spread(noise, measures, doubts)
+        remoteness = (self.spread(noise, measures, np.ones(len(local))) - local) / np.maximum(
+            local, self.spread.level
+        )
+        return Located(
+            inputs, centres, local * growth, whole * growth, remoteness, doubts, quantiles
+        )
 
     def widened(self, found: Located, p_values: Floats, unknown_relevance: Floats) -> Floats:
         """The spreads, given what the sparsity test finds."""
-        spreads = np.maximum(found.spreads, self.flagged.least(found.noise, p_values))
+        spreads = np.maximum(
+            found.spreads, self.flagged.least(found.noise / found.doubts, p_values)
+        )
         return self.spread.with_unknown(spreads, self.flagged.pair * unknown_relevance)

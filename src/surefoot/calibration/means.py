@@ -29,6 +29,7 @@ class MeanCorrection:
     weights: Floats
     factor: float = 1.0
     offset: float = 0.0
+    caution: float = 3.0  # a centre that runs too far costs a mean more than it does a quantile
 
     @classmethod
     def learn(
@@ -66,7 +67,10 @@ class MeanCorrection:
     def __call__(
         self, found: Located, opinions: list[Floats], trust: Trust, transform: Transform
     ) -> Floats:
-        near, centres = trust(found), trust.drawn_in(found, self.weights.sum())
+        near, centres = (
+            trust(found),
+            trust.drawn_in(found, min(self.caution * self.weights.sum(), 1)),
+        )
         own = transform.undo(centres[:, None] + np.outer(found.noise, self.typical)).mean(axis=1)
         pulls = [w * near * (means - own) for w, means in zip(self.weights, opinions, strict=True)]
         return np.asarray((own + sum(pulls)) * self.factor + self.offset)

@@ -7,55 +7,28 @@ import numpy as np
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.calibration.segments import Effects, Segments, find_splits
 from surefoot.engine.ensembles import Recipe, grow_ensemble
-from surefoot.engine.ranks import rank_columns
+from surefoot.engine.ranks import few_categories, rank_columns
 from surefoot.engine.trees import Trees
 from surefoot.stored import stored
 
 QUIETEST = 0.02  # of the average noise
+PRICE_OF_POWER = 3.0  # in log likelihood: a few rows cannot show that their noise varies
 POWERS = np.linspace(0, 1.5, 16)
 
 
-def best_power(sizes: Floats, weights: Floats, logs: Floats, powers: Floats) -> tuple[float, float]:
-    """The power `p` and the factor under which the sizes are likeliest as `factor * exp(p logs)`.
-
-    The likelihood is Laplace's.
-    """
-    ratios = sizes * np.exp(-np.outer(powers, logs))
+def laplace_costs(sizes: Floats, weights: Floats, logs: Floats) -> tuple[Floats, Floats]:
+    """For each row of `logs`, how unlikely the sizes are as `factor * exp(logs)`; the factor."""
+    ratios = sizes * np.exp(-logs)
     ratios = np.minimum(ratios, np.quantile(ratios, 0.995, axis=1, keepdims=True))
-    means = np.average(ratios, axis=1, weights=weights) + 1e-12
-    best = int(np.argmin((np.log(means) + powers * np.average(logs, weights=weights)).round(9)))
-    return float(powers[best]), float(means[best])
+    factors = np.average(ratios, axis=1, weights=weights) + 1e-12
+    return (weights.sum() * np.log(factors) + logs @ weights).round(6), factors
 
 
-@stored("growth")
-@dataclass
-class Growth:
-    """Errors grow as a power of each hint: the exposure, or the width of a model's own quantiles.
-
-    Beyond the largest that training had, the error of the model itself takes over, and that grows
-    in proportion.
-    """
-
-    least: Floats
-    usual: Floats
-    largest: Floats
-    powers: Floats
-
-    @classmethod
-    def learn(cls, hints: Floats, sizes: Floats, weights: Floats) -> "Growth":
-        usual = hints.mean(axis=0) + 1e-300
-        least, largest = np.maximum(hints.min(axis=0) / 10, 1e-3 * usual), hints.max(axis=0)
-        growth = cls(least, usual, np.maximum(largest, usual), np.zeros(len(usual)))
-        for j, logs in enumerate(growth.logs(hints).T):
-            growth.powers[j] = best_power(sizes / growth(hints), weights, logs, POWERS[:11])[0]
-        return growth
-
-    def logs(self, hints: Floats) -> Floats:
-        return np.asarray(np.log(np.clip(hints, self.least, self.largest) / self.usual).round(6))
-
-    def __call__(self, hints: Floats) -> Floats:
-        beyond = np.maximum(hints / self.largest, 1).max(axis=1, initial=1)
-        return np.asarray(np.exp(self.logs(hints) @ self.powers) * beyond)
+def best_power(sizes: Floats, weights: Floats, logs: Floats, powers: Floats) -> tuple[float, float]:
+    """The `p` and the factor under which the sizes are likeliest as `factor * exp(p logs)`."""
+    costs, factors = laplace_costs(sizes, weights, np.outer(powers, logs))
+    best = int(np.argmin(costs + PRICE_OF_POWER * powers))
+    return float(powers[best]), float(factors[best])
 
 
 @stored("noise model")
@@ -114,5 +87,5 @@ class NoiseLearner:
         inputs, (n, p) = self.inputs[kept], self.inputs[kept].shape
         leaf = max(3, int(np.sqrt(n) / 4))
         recipe = Recipe(n_trees, 0, n * 7 // 10 + 1, min((p + 1) // 2, 20), leaf, 64, 0)
-        ranks = rank_columns(inputs, self.n_categories)
+        ranks = rank_columns(inputs, few_categories(self.n_categories))
         return NoiseModel(effects, grow_ensemble(inputs, ranks, left, weights[kept], recipe, seed))

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration.conformal import conformal_quantiles
+from surefoot.calibration.conformal import conformal_quantiles, steady_quantiles
 from surefoot.calibration.locator import Located
 from surefoot.calibration.segments import Effects, Segments
 from surefoot.forecasts.curves import LEVELS
@@ -18,6 +19,8 @@ from surefoot.stored import stored
 Opinion = tuple[Floats, Floats]
 
 JUDGED = np.searchsorted(LEVELS, [0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
+# Five drifts understate the next, as Student's t with four degrees of freedom is wider than normal.
+FEW_PERIODS = 1.3
 STEPS, MOST_JUDGED_ROWS = 5, 5000
 TAIL = 0.075  # segments are corrected here, between the ends of an 80% and a 90% interval
 PRECISION = 1e-5  # of a fit, in standard deviations of the target
@@ -102,7 +105,7 @@ class QuantileCorrection:
         undo: Callable[[Floats], Floats],
     ) -> "QuantileCorrection":
         """`undo` takes the transformed target `z` to `y`."""
-        errors = conformal_quantiles((z - found.centres) / found.spreads, weights, LEVELS)
+        errors = steady_quantiles((z - found.centres) / found.spreads, weights, LEVELS)
         plain = found.centres[:, None] + np.outer(found.noise, errors)
         mixture, none = _mixture(plain, opinions, y, weights, undo), Effects([], [])
         ramp = ndtri(LEVELS) / ndtri(1 - TAIL)
@@ -118,16 +121,21 @@ class QuantileCorrection:
         lower, upper = (_tail_effects(segments, excess[:, i], weights, 2 * i - 1) for i in (0, 1))
         return replace(result, lower=lower, upper=upper, blur=PRECISION * ramp)
 
-    def for_later_rows(self, errors: Floats, weights: Floats) -> "QuantileCorrection":
-        """With the errors of later rows, made symmetric and no smaller than those of random rows.
+    def for_later_rows(
+        self, errors: Floats, weights: Floats, periods: Ints
+    ) -> "QuantileCorrection":
+        """As if each period could as well have drifted the other way.
 
         Five past periods are few, and the way that they drifted says little of the next.
         """
-        later = conformal_quantiles(errors, weights, self.levels)
-        choices = [later, -later[::-1], self.plain]
-        widest = np.where(self.levels > 0.5, np.max(choices, axis=0), np.min(choices, axis=0))
-        widest[self.levels == 0.5] = np.median(choices, axis=0)[self.levels == 0.5]
-        return replace(self, errors=self.errors + np.sort(widest) - self.plain)
+        drifts = pd.Series(errors).groupby(periods).transform("median").to_numpy()
+        both = (
+            np.append(errors + (FEW_PERIODS - 1) * drifts, errors - (FEW_PERIODS + 1) * drifts),
+            np.tile(weights, 2) / 2,
+        )
+        return replace(
+            self, errors=self.errors + conformal_quantiles(*both, self.levels) - self.plain
+        )
 
     def __call__(self, found: Located, opinions: list[Opinion]) -> Floats:
         """`(n, len(levels))`, sorted."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
+from surefoot.calibration.growth import Growth, known_times
 from surefoot.calibration.left_out import LeftOut
-from surefoot.calibration.locator import Located, Locator, correction_inputs, hints_of
-from surefoot.calibration.noise import Growth, NoiseLearner
+from surefoot.calibration.locator import Located, Locator, correction_inputs
+from surefoot.calibration.noise import NoiseLearner
 from surefoot.calibration.spread import FlagWidening, Spread
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import TrainingTable
@@ -35,13 +36,14 @@ class Rehearsal:
     n_jobs: int | None
 
     def __post_init__(self) -> None:
-        self.ordinary = self.gather(RANDOM)
-        hints, sizes = self._hints(self.ordinary), np.abs(self.ordinary.errors)
-        self.growth = Growth.learn(hints, sizes, self.ordinary.weights)
-        p, n_more = len(self.table.n_categories), 1 + hints.shape[1]
+        self.ordinary = known = self.gather(RANDOM, LATER)
+        self.growth = Growth.learn(known.hints, np.abs(known.errors), known.weights)
+        p, n_more = len(self.table.n_categories), 1 + known.hints.sizes.shape[1]
         # For each of the corrections' inputs; and those of them that divide rows into segments.
-        self.n_categories = np.append(self.table.n_categories, np.zeros(n_more, np.int64))
-        self.columns = np.append(most_relevant(self.support.relevance), p + np.arange(n_more))
+        self.n_categories = np.append(self.coordinates.n_categories, np.zeros(n_more, np.int64))
+        self.columns = np.append(
+            most_relevant(self.support.relevance), range(p, len(self.n_categories))
+        )
 
     def gather(self, *kinds: str) -> LeftOut:
         numbers = self.plan.numbers(*kinds)
@@ -49,20 +51,12 @@ class Rehearsal:
             numbers, self.table, self.plan, self.learnt, self.support, self.n_jobs
         )
 
-    def _hints(self, found: LeftOut) -> Floats:
-        exposures = self.table.exposures
-        own = None if exposures is None else exposures[found.rows]
-        return hints_of(len(found.rows), own, found.quantiles)
-
     def inputs(self, found: LeftOut) -> Floats:
-        rows, logs = (
-            self.coordinates(self.table.rows[found.rows]),
-            self.growth.logs(self._hints(found)),
-        )
-        return correction_inputs(rows, found.centres, logs)
+        rows, logs = self.coordinates(self.table.rows[found.rows]), self.growth.logs(found.hints)
+        return correction_inputs(rows, self.table.roles.time, found.centres, logs)
 
     def _sizes(self, found: LeftOut) -> Floats:
-        return np.abs(found.errors) / self.growth(self._hints(found))
+        return np.abs(found.errors) / self.growth(found.hints)
 
     def pieces(self, known: LeftOut, judged: LeftOut) -> list[tuple[Bools, Bools]]:
         """Pairs of some `judged` rows, and the `known` rows that may be learnt from for them."""
@@ -95,7 +89,7 @@ class Rehearsal:
         return noise
 
     def _slopes(self, learner: NoiseLearner, noise: Floats) -> tuple[float, Floats]:
-        """`Spread.rehearsed`. A large table's holes are held against folds of the same sample."""
+        """`Spread.rehearsed`. Holes are held against random folds of the same rows."""
         known = self.ordinary
         if self.plan.numbers(BASELINE):
             learner = self._noise_learner(known := self.gather(BASELINE))
@@ -111,26 +105,20 @@ class Rehearsal:
             columns.append((self._sizes(holes), weights / weights.mean(), noise, holes.measures))
         return spread.rehearsed(*map(np.concatenate, zip(*columns, strict=True)))
 
-    def _located(self, found: LeftOut, noise: Floats, spread: Spread) -> Located:
-        sizes = noise, found.measures, self.growth(self._hints(found))
-        return Located.of(self.inputs(found), found.centres, found.quantiles, spread, sizes)
-
-    def run(self, outcomes: Outcomes) -> tuple[Locator, Located, tuple[LeftOut, Located] | None]:
-        """The locator of new rows; the ordinary rows, located; and any later rows."""
-        known, learner, later = self.ordinary, self._noise_learner(self.ordinary), None
-        noise = self._noise(learner, known, known, NOISE_TREES)
+    def run(self, outcomes: Outcomes) -> tuple[Locator, Located]:
+        """The locator of new rows, and the ordinary rows as it would see them."""
+        known, learner = self.ordinary, self._noise_learner(self.ordinary)
+        noise, time = self._noise(learner, known, known, NOISE_TREES), self.table.roles.time
         spread = Spread.of_ordinary(self._sizes(known), known.weights, noise, known.measures)
         spread = spread.with_slopes(*self._slopes(learner, noise))
-        if self.plan.numbers(LATER):
-            found = self.gather(LATER)
-            later_noise = self._noise(learner, known, found, NOISE_TREES)
-            later = found, self._located(found, later_noise, spread)
         transform, y = self.learnt.predictor.transform, self.table.y
         credible = np.array([y.min() - np.ptp(y), y.max() + np.ptp(y)])
         if self.table.exposures is not None:  # Any size of target is, with enough exposure.
             credible = np.array([-np.inf, np.inf])
         locator = Locator(
             coordinates=self.coordinates,
+            time=time,
+            times=np.empty(0) if time is None else known_times(self.table.rows[:, time]),
             support=self.support,
             growth=self.growth,
             noise=learner.fit(
@@ -141,4 +129,5 @@ class Rehearsal:
             bounds=transform(np.array([outcomes.low, outcomes.high])),
             credible=transform(credible),
         )
-        return locator, self._located(known, noise, spread), later
+        rows = learner.inputs, known.centres, known.quantiles
+        return locator, locator.located(*rows, noise, known.measures, known.hints)

@@ -12,7 +12,7 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.calibration.locator import Located
 from surefoot.engine.forest import Forest, grow_forest
-from surefoot.engine.ranks import rank_columns
+from surefoot.engine.ranks import few_categories, rank_columns
 from surefoot.forecasts.leaves import Leaves
 from surefoot.stored import stored
 
@@ -43,8 +43,9 @@ class SimilarRows:
         """`targets` is the transformed target and the target itself."""
         order = np.argsort(targets[0], kind="stable")
         z, y, weights = targets[0][order], targets[1][order], weights[order]
+        ranks = rank_columns(inputs[order][:, columns], few_categories(n_categories[columns]))
         forest = grow_forest(
-            rank_columns(inputs[order][:, columns], n_categories[columns]), z.round(6), weights,
+            ranks, z.round(6), weights,
             n_trees=n_trees, max_features=min((len(columns) + 1) // 2, 20), min_leaf=min_leaf,
             max_depth=64, bootstrap=True, n_buckets=64, seed=seed, n_jobs=None, averaged=y,
         )  # fmt: skip

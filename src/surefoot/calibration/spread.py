@@ -21,10 +21,10 @@ STEEPEST = 3.0  # standard deviations of the response, for each unit of distance
 @stored("spread")
 @dataclass(frozen=True)
 class Spread:
-    """`level * (own * factor * forest ** power + slopes . excess)`, for the average error `level`.
+    """`level * (own * factor * forest ** power + (slopes + margins) . excess)`.
 
-    `factor` and `forest` come from a `NoiseModel`. `excess` is how far each distance of
-    `Support.measure` exceeds its median over ordinary rows.
+    `level` is the average error, and `factor` and `forest` come from a `NoiseModel`. `excess` is
+    how far each distance of `Support.measure` exceeds its median over ordinary rows.
     """
 
     level: float
@@ -32,6 +32,7 @@ class Spread:
     own: float
     usual: Floats
     slopes: Floats
+    margins: Floats
     guessing: float = 0.8  # the average error of the mean, in standard deviations of the target
 
     @classmethod
@@ -42,7 +43,9 @@ class Spread:
         level = float(np.average(sizes, weights=weights)) + 1e-12
         ratios = (sizes / level + 1e-9) / noise[:, 0]
         power, own = best_power(ratios, weights, np.log(noise[:, 1]), POWERS)
-        return cls(level, power, own, np.median(measures[:, :N_DISTANCES], axis=0), 0 * MARGINS)
+        return cls(
+            level, power, own, np.median(measures[:, :N_DISTANCES], axis=0), 0 * MARGINS, MARGINS
+        )
 
     def rehearsed(
         self, sizes: Floats, weights: Floats, noise: Floats, measures: Floats
@@ -69,7 +72,7 @@ class Spread:
         found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-10).x.round(4) / units
         # A distance that left-out rows hardly had teaches nothing, and could have any slope.
         slopes = np.minimum(found[1:], STEEPEST / self.level) * (excess.max(axis=0) > 1e-6)
-        return float(found[0]), slopes + MARGINS
+        return float(found[0]), slopes
 
     def with_slopes(self, noise_share: float, slopes: Floats) -> "Spread":
         return replace(self, own=self.own * noise_share, slopes=slopes)
@@ -85,10 +88,12 @@ class Spread:
         signal = max(self.guessing**2 - self.level**2, 0) * (self.level > 1e-11)
         return np.sqrt(scales**2 + signal * relevance)
 
-    def __call__(self, noise: Floats, measures: Floats) -> Floats:
-        scales = self.noise_only(noise) + self.level * (self._excess(measures) @ self.slopes)
-        unknown, absurd = measures[:, N_DISTANCES:].T
-        return np.asarray(self.with_unknown(scales, unknown**2) + absurd)
+    def __call__(self, noise: Floats, measures: Floats, doubts: Floats) -> Floats:
+        """`doubts` is how much the predictor widens by itself, which is not added twice."""
+        excess, (unknown, absurd) = self.level * self._excess(measures), measures[:, N_DISTANCES:].T
+        learnt = self.noise_only(noise) + excess @ self.slopes
+        least = self.with_unknown(learnt + excess @ self.margins, unknown**2)
+        return np.asarray(np.maximum(learnt, least / doubts) + absurd)
 
 
 @stored("flag widening")

@@ -1,5 +1,6 @@
 """surefoot predict"""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -90,6 +91,7 @@ def predict(
 
     from surefoot.cli.fitting import fit_model, notes_of, open_model
     from surefoot.cli.job import Paths, open_job
+    from surefoot.cli.ordering import later_column
     from surefoot.cli.reporting import start_report
     from surefoot.files.training import Roles
     from surefoot.model import SurefootRegressor
@@ -110,7 +112,14 @@ def predict(
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:
         questions.check(job.schema)
+        found = list[str]()
         if job.training is not None:
+            if time is None and (name := later_column(job.training.X, job.blocks(), share)):
+                job.training = replace(job.training, time_column=name)
+                found.append(
+                    f"All new rows come after the training rows in {name}, so it is used as the "
+                    f"time, as with --time {name!r}."
+                )
             model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
         assert isinstance(model, SurefootRegressor)
         page = start_report(job, model)
@@ -118,5 +127,5 @@ def predict(
         flags = tally.describe_flags(model.sparsity_test_)
         covered = list(tally.describe_coverage(share))
         if page:
-            page.write_rows([*notes_of(model), *covered], share, [*tally.suggest_time()])
-        job.summarise([*notes_of(model), flags, *tally.suggest_time(), *covered])
+            page.write_rows([*found, *notes_of(model), *covered], share, [*tally.suggest_time()])
+        job.summarise([*found, *notes_of(model), flags, *tally.suggest_time(), *covered])

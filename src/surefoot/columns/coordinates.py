@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.space import snap
+from surefoot.columns.calendar import Calendar
+from surefoot.columns.space import centres_and_spreads, snap
 from surefoot.stored import stored
+
+FEWEST_CHANNELS, SPECTRUM_ROWS = 17, 2000
 
 
 def fences(values: Floats, reach: float) -> tuple[float, float]:
@@ -22,6 +25,15 @@ def fences(values: Floats, reach: float) -> tuple[float, float]:
 def _skew(x: Floats) -> float:
     centred = x - x.mean()
     return float(abs(np.mean(centred * centred * centred)) / centred.std() ** 3)
+
+
+def _is_spectrum(numbers: Floats) -> bool:
+    """Whether most columns are nearly the next one. Logging some would bury their differences."""
+    if numbers.shape[1] < FEWEST_CHANNELS:
+        return False
+    centres, spreads = centres_and_spreads(numbers)
+    z = np.nan_to_num(numbers - centres) / np.where(spreads > 0, spreads, 1)
+    return bool(np.median((z[:, 1:] * z[:, :-1]).mean(axis=0)) > 0.95)
 
 
 @stored("axis")
@@ -45,12 +57,12 @@ class Axis:
     spread: float = 1.0
 
     @classmethod
-    def learn(cls, column: int, x: Floats) -> "Axis":
+    def learn(cls, column: int, x: Floats, may_log: bool) -> "Axis":
         median, width = float(np.median(x)), float(np.ptp(fences(x, 0)) or abs(x[0]) or 1)
         low, high = snap((np.array(fences(x, 3)) - median) / width).tolist()
         axis = cls(column, median, width, low, high)
         z = axis(x)
-        if z.min() < 0 and _skew(z) > 0.5 and len(np.unique(z)) > 2:
+        if may_log and z.min() < 0 and _skew(z) > 0.5 and len(np.unique(z)) > 2:
             origins = z.min() * np.array([1.25, 1.5, 2])
             skews = [_skew(np.log(z - origin)) for origin in origins]
             if min(skews) < _skew(z) - 0.5:
@@ -74,21 +86,29 @@ class Axis:
 @stored("coordinates")
 @dataclass
 class Coordinates:
-    """Categories and missing values stay as they are. A column that was empty is all NaN."""
+    """The columns, and then those of the `calendar`. `n_categories` is for all of them.
 
+    Categories and missing values stay as they are. A column that was empty is all NaN.
+    """
+
+    calendar: Calendar
+    n_categories: Ints
     axes: list[Axis]
     empty: Ints
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints) -> "Coordinates":
+    def learn(cls, rows: Floats, n_categories: Ints, kinds: list[str]) -> "Coordinates":
+        calendar = Calendar.learn(rows, kinds)
+        rows, n_categories = calendar(rows), np.append(n_categories, calendar.n_categories)
         known = ~np.isnan(rows)
         numeric = np.flatnonzero((n_categories == 0) & known.any(axis=0)).tolist()
-        axes = [Axis.learn(j, rows[known[:, j], j]) for j in numeric]
-        return cls(axes, np.flatnonzero(~known.any(axis=0)))
+        may_log = not _is_spectrum(rows[:SPECTRUM_ROWS, numeric])
+        axes = [Axis.learn(j, rows[known[:, j], j], may_log) for j in numeric]
+        return cls(calendar, n_categories, axes, np.flatnonzero(~known.any(axis=0)))
 
     def __call__(self, rows: Floats) -> Floats:
-        placed = rows.copy()
+        placed = self.calendar(rows)
         placed[:, self.empty] = np.nan
         for axis in self.axes:
-            placed[:, axis.column] = axis(rows[:, axis.column])
+            placed[:, axis.column] = axis(placed[:, axis.column])
         return placed

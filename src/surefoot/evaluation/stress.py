@@ -111,7 +111,7 @@ def stress_test(
         raise InputError(f"A stress test needs at least {FEWEST_ROWS} rows, and there are {n}.")
     reference = Reference(rows, n_categories, codes, np.arange(n), [])
     leading = leading_columns(reference, relevance(rows, n_categories, response, None))
-    points = np.nan_to_num(Coordinates.learn(rows, n_categories)(rows)[:, leading])
+    points = np.nan_to_num(Coordinates.learn(rows, n_categories, columns.kinds)(rows)[:, leading])
     rng = np.random.default_rng(seed_from(random_state))
     results = [
         _try(model, X, response, None if groups is None else codes, fold, coverage)

@@ -8,20 +8,21 @@ import pandas as pd
 
 from surefoot.arrays import Floats, Ints
 from surefoot.folds.fold import Fold, dealt_folds, shuffle_groups
-from surefoot.folds.regions import RANDOM, later_periods, rehearsal_holes
+from surefoot.folds.regions import LATER, RANDOM, later_periods, rehearsal_holes
 
 BASELINE = "baseline"
-# A larger table has its holes cut from a sample, beside a few random folds of that sample.
-MOST_REHEARSED, SAMPLE_ROWS, N_BASELINE = 12_000, 8000, 3
+# A larger table has its holes cut from a sample. Holes are held against a few random folds of the
+# same rows, unless the ordinary folds are such.
+MOST_REHEARSED, SAMPLE_ROWS, N_BASELINE = 6000, 4000, 3
 # Random folds are added until they hold this many rows and groups.
-ENOUGH_ROWS, ENOUGH_GROUPS = 16_000, 200
+ENOUGH_ROWS, ENOUGH_GROUPS = 8000, 200
 MOST_PARTS = 10
 
 
 def _enough_folds(places: Ints, n_folds: int) -> list[Fold]:
     """The first few folds. In a very large table, each is smaller than a fifth."""
     n_groups = int(places.max()) + 1
-    n_folds = max(n_folds, min(len(places) // ENOUGH_ROWS, n_groups // ENOUGH_GROUPS))
+    n_folds = max(n_folds, min(len(places) // (2 * ENOUGH_ROWS), n_groups // ENOUGH_GROUPS))
     folds: list[Fold] = []
     for fold in dealt_folds(RANDOM, places % n_folds):
         folds.append(fold)
@@ -35,7 +36,7 @@ def _thinned(folds: list[Fold], groups: Ints, rng: np.random.Generator) -> list[
     """The folds, holding no more rows of a large group, or of all, than calibration has use for."""
     held = rng.permutation(np.unique(np.hstack([fold.held for fold in folds])))
     turns = pd.Series(held).groupby(groups[held]).cumcount().to_numpy()
-    kept = held[np.argsort(turns, kind="stable")[: 2 * ENOUGH_ROWS]]
+    kept = held[np.argsort(turns, kind="stable")[: 4 * ENOUGH_ROWS]]
     folds = [fold._replace(held=fold.held[np.isin(fold.held, kept)]) for fold in folds]
     return [fold for fold in folds if len(fold.held)]
 
@@ -50,7 +51,7 @@ class Plan:
 
     folds: list[Fold]
     parts: Ints
-    sample: Ints  # the rows that holes are cut from, and that the smooth parts are tuned on
+    sample: Ints  # the rows that holes are cut from
 
     @classmethod
     def draw(
@@ -64,7 +65,9 @@ class Plan:
         """Holes are cut in the columns of `points`. `given` is random folds, or their number."""
         n, rng = len(groups), np.random.default_rng(seed)
         places = shuffle_groups(groups, rng)
-        if not isinstance(given, list):
+        if time is not None and not isinstance(given, list):
+            given = later_periods(time, groups, rng)
+        elif not isinstance(given, list):
             # A fold's model has fewer rows than the final one, which a small table feels the most.
             given = _enough_folds(places, given or (10 if places.max() < 599 else 5))
         folds = _thinned(given, groups, rng)
@@ -76,16 +79,21 @@ class Plan:
         sample, inside = np.arange(n), list[Fold]()
         if n > MOST_REHEARSED:
             sample = np.sort(rng.permutation(n)[:SAMPLE_ROWS])
+        if n > MOST_REHEARSED or time is not None:
             dealt = dealt_folds(BASELINE, shuffle_groups(groups[sample], rng) % 5)
             inside += [fold for fold in islice(dealt, N_BASELINE) if len(fold.train) >= 2]
         inside += rehearsal_holes(np.nan_to_num(points[sample]), groups[sample], rng)
-        inside += [] if time is None else later_periods(time[sample], groups[sample], rng)
         folds += [Fold(kind, sample[train], sample[held]) for kind, train, held in inside]
         return cls(folds, parts, sample)
 
     def numbers(self, *kinds: str) -> list[int]:
         """The places in `folds` of those of these kinds."""
         return [i for i, fold in enumerate(self.folds) if fold.kind in kinds]
+
+    @property
+    def ordinary(self) -> list[int]:
+        """The folds whose held rows stand for new ones."""
+        return self.numbers(RANDOM, LATER)
 
     def held(self, numbers: list[int]) -> Ints:
         return np.hstack([self.folds[i].held for i in numbers])

@@ -10,13 +10,13 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import null_space
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.mixed import MISSING_CODE
 from surefoot.columns.space import Space
 from surefoot.stored import stored
 
 LINE, CURVE, SURFACE = 0, 1, 2  # the tiers: each adds to those before it
-MOST_LINEAR, MOST_LEVELS, MOST_SPLINES, MOST_IN_KERNEL = 300, 60, 12, 24
+MOST_LINEAR, MOST_SPLINES, MOST_IN_KERNEL = 300, 12, 24
 N_KNOTS, CENTRES_PER_COLUMN, MOST_CENTRES = 12, 48, 256
 
 
@@ -64,12 +64,12 @@ class Kernel:
     whitening: Floats
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats) -> "Kernel":
-        columns = np.argsort(-relevance, kind="stable")[:MOST_IN_KERNEL]
+    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats, ranked: Ints) -> "Kernel":
+        columns = ranked[:MOST_IN_KERNEL]
         space = Space.learn(rows[:, columns], n_categories[columns], scale=True)
         stretch = np.sqrt(relevance[columns] / relevance[columns].sum())[space.sources]
         kernel = cls(columns, space, stretch, np.empty(0), np.empty(0))
-        n_centres = min(CENTRES_PER_COLUMN * len(columns), MOST_CENTRES, len(rows) // 2 + 1)
+        n_centres = min(CENTRES_PER_COLUMN * len(columns) or 1, MOST_CENTRES, len(rows) // 2 + 1)
         chosen = np.random.default_rng(0).permutation(len(rows))[:n_centres]
         kernel.centres = kernel._points(rows[chosen])
         kernel.whitening = _whitening(kernel._likeness(kernel.centres))
@@ -100,22 +100,24 @@ class Basis:
     largest_factor: float = 4.0
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats) -> "Basis":
+    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats, shown: Bools) -> "Basis":
+        """Of the columns that are `shown`."""
         numbers, indicators, splines = list[int](), list[tuple[int, int]](), list[Spline]()
-        for j in np.argsort(-relevance, kind="stable").tolist():
+        ranked = np.argsort(-relevance, kind="stable")
+        for j in ranked[shown[ranked]].tolist():
             if len(numbers) + len(indicators) >= MOST_LINEAR:
                 break
             missing = np.isnan(rows[:, j])
             values = np.unique(rows[~missing, j])
             if n_categories[j]:
-                indicators += [(j, int(code)) for code in values[:MOST_LEVELS]]
+                indicators += [(j, int(code)) for code in values]
             elif len(values) > 1:
                 numbers.append(j)
                 if len(values) > 2 and len(splines) < MOST_SPLINES:
                     splines.append(Spline.learn(j, values, len(rows)))
             if missing.any() and len(values):
                 indicators.append((j, MISSING_CODE))
-        kernel = Kernel.learn(rows, n_categories, relevance)
+        kernel = Kernel.learn(rows, n_categories, relevance, ranked[shown[ranked]])
         return cls(numbers, np.array(indicators, np.int64).reshape(-1, 2), splines, kernel)
 
     def blocks(self, rows: Floats) -> list[tuple[int, Floats]]:

@@ -6,34 +6,33 @@ from dataclasses import replace
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.coordinates import Coordinates
-from surefoot.columns.training import TrainingTable
-from surefoot.columns.transform import Transform, without_wild_values
 from surefoot.engine.threads import map_threads
-from surefoot.folds.groups import weights_for_fitting
-from surefoot.folds.plan import BASELINE, Plan
-from surefoot.folds.regions import RANDOM, TAIL
+from surefoot.folds.plan import BASELINE
+from surefoot.folds.regions import LATER, TAIL
 from surefoot.learners.blend import SMOOTH, Blend, BlendWeights, Parts
-from surefoot.learners.boosted_trees import boosted_random_trees, boosted_trees
+from surefoot.learners.boosted_trees import boosted_alone, boosted_on_the_surface
+from surefoot.learners.gaussian_process import MOST_ROWS, gaussian_process
+from surefoot.learners.groundwork import Groundwork
 from surefoot.learners.learner import Learnt, Prediction
+from surefoot.learners.levels import has_levels
 from surefoot.learners.part import Part, Task
-from surefoot.learners.random_trees import random_trees
+from surefoot.learners.random_trees import boosted_random_trees, random_trees
 from surefoot.learners.stacking import stack_weights
-from surefoot.learners.trend import Trend, TrendLearner
-from surefoot.relevance import relevance
 
-PARTS: dict[str, Callable[[Task, int], Part]] = {
-    "random trees on the lines' errors": random_trees,
-    "boosted trees on the surface's errors": boosted_trees,
+QUICK, INTERPOLATOR = "random trees on the lines' errors", "Gaussian process"
+# A part that cannot be fitted to a table gives None.
+PARTS: dict[str, Callable[[Task, int], Part | None]] = {
+    QUICK: random_trees,
+    "boosted trees on the surface's errors": boosted_on_the_surface,
+    "boosted trees": boosted_alone,
     "boosted random trees": boosted_random_trees,
+    INTERPOLATOR: gaussian_process,
 }
+NAMES = [*SMOOTH, *PARTS]
 # These were tuned on the carved main tables of the benchmarks.
 LEAST_WEIGHT = 0.03  # a part with less is not grown again
+LEAST_GAIN = 0.005  # in squared error, for a part to be kept on a large table
 USUALLY_FOLLOWED, SHRINK_PARTS, SHRINK_FOLLOWED = 0.75, 0.003, 0.2
-# With fewer rows than this, or than so many for each column, tuning on the held rows would flatter
-# the errors, so each fold is tuned anew.
-RETUNED_BELOW, ROWS_PER_COLUMN = 400, 10
-MOST_TREND_ROWS = 20_000
 
 
 def _ranges(rows: Floats, n_categories: Ints) -> tuple[Floats, Floats]:
@@ -44,113 +43,119 @@ def _ranges(rows: Floats, n_categories: Ints) -> tuple[Floats, Floats]:
 
 
 class BlendLearner:
-    """Rates are not transformed, so that their centres are means, which an exposure multiplies."""
+    def __init__(self, ground: Groundwork, seed: int, n_jobs: int | None) -> None:
+        self.ground, self.plan, self.seed, self.n_jobs = ground, ground.plan, seed, n_jobs
+        # For each fold so far, the results of `Parts` and of its `doubts` on the held rows.
+        self.columns, self.doubts = dict[int, Floats](), dict[int, Floats]()
+        self.centres, self.grown = dict[int, Floats](), dict[int, list[bool]]()
 
-    def __init__(
-        self,
-        table: TrainingTable,
-        coordinates: Coordinates,
-        relevance: Floats,
-        plan: Plan,
-    ) -> None:
-        self.coordinates, self.relevance, self.plan = coordinates, relevance, plan
-        self.rows, self.n_categories = coordinates(table.rows), table.n_categories
-        y, sample = without_wild_values(table.y), plan.sample
-        self.weights = weights_for_fitting(y, table.groups, table.weights)
-        self.smooth = TrendLearner(
-            self.rows[sample], self.n_categories, relevance, self.weights[sample]
-        )
-        is_rate = table.roles.exposure is not None
-        self.transform = Transform.identity(y) if is_rate else self.smooth.best_transform(y[sample])
-        self.z = self.transform.learnt(y)
-        self.ridges = self.smooth.tune(self.z[sample])
-        n_groups = len(np.unique(table.groups))
-        self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
-
-    def _trend(self, train: Ints, relevance: Floats) -> tuple[Trend, Floats]:
-        """The smooth fits to these rows, and their values there."""
-        sample = self.plan.sample
-        if not self.retuned and np.isin(train, sample).all():
-            places = np.searchsorted(sample, train)
-            trend = self.smooth.fit(self.ridges, self.z[sample], places)
-            return trend, (self.smooth.features @ trend.coefficients)[places]
-        some = train[np.sort(np.random.default_rng(0).permutation(len(train))[:MOST_TREND_ROWS])]
-        smooth = TrendLearner(self.rows[some], self.n_categories, relevance, self.weights[some])
-        trend = smooth.fit(smooth.tune(self.z[some]), self.z[some], np.arange(len(some)))
-        return trend, trend(self.rows[train])
-
-    def _parts(self, train: Ints, used: Floats, seed: int, n_jobs: int | None = None) -> Parts:
-        """The parts that have weight in `used`, fitted to these rows."""
-        rows, z, weights = self.rows[train], self.z[train], self.weights[train]
-        found = relevance(rows, self.n_categories, z, None) if self.retuned else self.relevance
-        trend, smooth = self._trend(train, found)
-        task = Task(rows, self.n_categories, found, z, weights, smooth, len(train) == len(self.z))
-        learners = list(PARTS.values())
+    def _parts(self, number: int | None, used: Floats, n_jobs: int | None) -> Parts:
+        """The parts that have weight in `used`, fitted without a fold, or to all the rows."""
+        trend, offsets, task = self.ground.without(number)
+        learners, seed = list(PARTS.values()), 64 * self.seed + (63 if number is None else number)
 
         def fit(i: int) -> Part | None:
             return learners[i](task, len(PARTS) * seed + i) if used[len(SMOOTH) + i] else None
 
-        fitted = map_threads(fit, range(len(PARTS)), n_jobs)
-        return Parts(
-            trend, dict(zip(PARTS, fitted, strict=True)), *_ranges(rows, self.n_categories)
-        )
+        fitted = dict(zip(PARTS, map_threads(fit, range(len(PARTS)), n_jobs), strict=True))
+        return Parts(trend, offsets, fitted, *_ranges(task.rows, task.n_categories))
+
+    def _predict(self, numbers: list[int], used: Floats) -> None:
+        def one(i: int) -> None:
+            parts = self._parts(i, used, self.n_jobs if len(numbers) == 1 else None)
+            self.grown[i] = [True] * len(SMOOTH) + [p is not None for p in parts.others.values()]
+            held = self.ground.rows[self.plan.folds[i].held]
+            self.columns[i], self.doubts[i] = parts(held), parts.doubts(held)
+
+        map_threads(one, numbers, self.n_jobs)
+
+    def _pooled(self, numbers: list[int]) -> tuple[Floats, Ints]:
+        return np.vstack([self.columns[i] for i in numbers]), self.plan.held(numbers)
 
     def _weigh(self, old: BlendWeights, columns: Floats, held: Ints) -> BlendWeights:
         """New weights for the parts that have any in `old`."""
         kept, parts = np.flatnonzero(old.parts), np.zeros(len(old.parts))
-        errors = columns[:, kept] - (self.z[held] - old.followed * columns[:, -1])[:, None]
-        even = np.full(len(kept), 1 / len(kept))
-        parts[kept] = stack_weights(errors, self.weights[held], even, SHRINK_PARTS, LEAST_WEIGHT)
+        errors = columns[:, kept] @ [1, old.followed] - self.ground.z[held, None]
+        even, weights = np.full(len(kept), 1 / len(kept)), self.ground.weights[held]
+        parts[kept] = stack_weights(errors, weights, even, SHRINK_PARTS, LEAST_WEIGHT)
         return replace(old, parts=parts)
+
+    def _pruned(self, old: BlendWeights, columns: Floats, held: Ints) -> Floats:
+        """The smooth parts, and those others that each add enough to be worth their time."""
+
+        def error(used: Floats) -> float:
+            found = self._weigh(replace(old, parts=used), columns, held)(columns)
+            return float(self.ground.weights[held] @ (found - self.ground.z[held]) ** 2)
+
+        used, others = old.parts, 1 - np.eye(len(NAMES))
+        while len(kept := len(SMOOTH) + np.flatnonzero(used[len(SMOOTH) :])):
+            if error(fewer := min(used * others[kept], key=error)) > (1 + LEAST_GAIN) * error(used):
+                break
+            used = fewer
+        return used
 
     def _follow(self, old: BlendWeights, columns: Floats, held: Ints) -> BlendWeights:
         """With the share of the trend that rows beyond the range were found to follow."""
-        flat = columns[:, :-1] @ old.parts - self.z[held]
-        errors = np.column_stack([flat, flat + columns[:, -1]])
+        values, changes = (old.parts @ columns).T
+        errors = np.column_stack([values, values + changes]) - self.ground.z[held, None]
         usual = np.array([1 - USUALLY_FOLLOWED, USUALLY_FOLLOWED])
-        found = stack_weights(errors, self.weights[held], usual, SHRINK_FOLLOWED)
+        found = stack_weights(errors, self.ground.weights[held], usual, SHRINK_FOLLOWED)
         return replace(old, followed=float(found[1]))
 
-    def _cross_weighed(self, old: BlendWeights, columns: Floats, held: Ints) -> Floats:
-        """Centres for which no row helped to choose its own weights."""
+    def _grown(self, numbers: list[int], used: Floats) -> BlendWeights:
+        """Predict these folds. The result has weight on the parts that could be fitted to all."""
+        self._predict([i for i in numbers if i not in self.columns], used)
+        grown = np.all([self.grown[i] for i in numbers], axis=0)
+        return BlendWeights(grown * used, USUALLY_FOLLOWED)
+
+    def _weigh_on(self, numbers: list[int], old: BlendWeights) -> BlendWeights:
+        """The folds get centres for which no row helped to choose its own weights."""
+        columns, held = self._pooled(numbers)
+        if self.plan.folds[numbers[0]].kind == LATER:
+            old = self._follow(self._weigh(old, columns, held), columns, held)
         centres, parts = np.empty(len(held)), self.plan.parts[held]
         for part in np.unique(parts):
             own = parts == part
             rest = own if own.all() else ~own
             centres[own] = self._weigh(old, columns[rest], held[rest])(columns[own])
-        return centres
+        ends = np.cumsum([len(self.columns[i]) for i in numbers])[:-1]
+        self.centres.update(zip(numbers, np.split(centres, ends), strict=True))
+        return self._weigh(old, columns, held)
 
-    def fit(self, seed: int, n_jobs: int | None) -> Learnt:
-        plan, columns, centres = self.plan, dict[int, Floats](), dict[int, Floats]()
-        weights = BlendWeights(np.ones(len(SMOOTH) + len(PARTS)), USUALLY_FOLLOWED)
+    def _rehearse(self, weights: BlendWeights) -> float:
+        """Predict all the folds that are left, and find how far a trend is to be followed."""
+        rest = [i for i in range(len(self.plan.folds)) if i not in self.centres]
+        self._predict(rest := [i for i in rest if i not in self.plan.ordinary], weights.parts)
+        if (tails := self.plan.numbers(TAIL)) and not self.plan.numbers(LATER):
+            weights = self._follow(weights, *self._pooled(tails))
+        self.centres.update({i: weights(self.columns[i]) for i in rest})
+        return weights.followed
 
-        def predict(numbers: list[int], used: Floats) -> None:
-            def one(i: int) -> Floats:
-                _, train, held = plan.folds[i]
-                threads = n_jobs if len(numbers) == 1 else None
-                return self._parts(train, used, 64 * seed + i, threads)(self.rows[held])
+    def _weigh_large(self) -> BlendWeights:
+        """Holes are rehearsed with the quick parts. One fold shows which are worth their time."""
+        baseline, ordinary = self.plan.numbers(BASELINE), self.plan.ordinary
+        quick = self._grown(baseline, 1.0 * np.isin(NAMES, [*SMOOTH, QUICK]))
+        followed = self._rehearse(self._weigh_on(baseline, quick))
+        every = replace(self._grown(ordinary[-1:], np.ones(len(NAMES))), followed=followed)
+        used = self._pruned(every, *self._pooled(ordinary[-1:]))
+        return self._weigh_on(ordinary, replace(self._grown(ordinary, used), followed=followed))
 
-            columns.update(zip(numbers, map_threads(one, numbers, n_jobs), strict=True))
-
-        def pooled(numbers: list[int]) -> tuple[Floats, Ints]:
-            return np.vstack([columns[i] for i in numbers]), plan.held(numbers)
-
-        def weigh_on(numbers: list[int], old: BlendWeights) -> BlendWeights:
-            predict(numbers, old.parts)
-            ends = np.cumsum([len(plan.folds[i].held) for i in numbers])[:-1]
-            found = np.split(self._cross_weighed(old, *pooled(numbers)), ends)
-            centres.update(zip(numbers, found, strict=True))
-            return self._weigh(old, *pooled(numbers))
-
-        random, baseline = plan.numbers(RANDOM), plan.numbers(BASELINE)
-        weights = weigh_on(baseline or random, weights)
-        regions = [i for i in range(len(plan.folds)) if i not in random + baseline]
-        predict(regions, weights.parts)
-        if tails := plan.numbers(TAIL):
-            weights = self._follow(weights, *pooled(tails))
-        centres.update({i: weights(columns[i]) for i in regions})
-        if baseline:  # Trees gain with size, so the parts are weighed anew on the whole table.
-            weights = weigh_on(random, weights)
-        parts = self._parts(np.arange(len(self.z)), weights.parts, 64 * seed + 63, n_jobs)
-        left_out = [Prediction(centres[i]) for i in range(len(plan.folds))]
-        return Learnt(Blend(self.coordinates, self.transform, parts, weights), left_out)
+    def fit(self) -> Learnt:
+        plan, ground = self.plan, self.ground
+        if len(plan.sample) < len(ground.z) and plan.numbers(BASELINE):
+            weights = self._weigh_large()
+        else:
+            weights = self._weigh_on(plan.ordinary, self._grown(plan.ordinary, np.ones(len(NAMES))))
+            weights = replace(weights, followed=self._rehearse(weights))
+        # A design needs its interpolator, whatever weight that earned on the levels.
+        is_design = len(ground.z) <= MOST_ROWS and has_levels(ground.rows, ground.n_categories)
+        is_needed = np.isin(NAMES, [INTERPOLATOR]) & is_design
+        parts = self._parts(None, weights.parts + is_needed, self.n_jobs)
+        left_out = [
+            Prediction(self.centres[i], variances=weights.variances(self.doubts[i]).copy)
+            for i in range(len(plan.folds))
+        ]
+        usual = np.vstack([self.doubts[i] for i in plan.ordinary]).mean(axis=0)
+        return Learnt(
+            Blend(ground.source.coordinates, ground.transform, parts, weights, usual), left_out
+        )

@@ -8,7 +8,6 @@ from surefoot.arrays import Floats, Table
 from surefoot.columns.training import TrainingTable, blanked
 from surefoot.columns.transform import Transform, without_wild_values
 from surefoot.folds.plan import Plan
-from surefoot.folds.regions import RANDOM
 from surefoot.learners.learner import Learnt, Prediction, Predictor
 from surefoot.stored import stored
 
@@ -33,7 +32,7 @@ class Exposed:
         model = cls(rates.predictor, table.roles.exposure, transform, least, 1.0)
         exposures = [table.exposures[fold.held] for fold in plan.folds]
         if low >= 0 and rates.left_out[0].means is None:
-            random = plan.numbers(RANDOM)
+            random = plan.ordinary
             held = plan.held(random)
             means = np.hstack([model._means(rates.left_out[i], exposures[i]) for i in random])
             if (total := table.weights[held] @ means) > 0:
@@ -57,7 +56,8 @@ class Exposed:
             return self.transform(self.rate.transform.undo(rate.quantiles()) * exposures[:, None])
 
         means = self._means(rate, exposures)
-        return Prediction(self.transform(means), means, quantiles if rate.quantiles else None)
+        own = quantiles if rate.quantiles else None
+        return Prediction(self.transform(means), means, own, rate.variances)
 
     def predict(self, rows: Floats, table: Table | None) -> Prediction:
         rate = self.rate.predict(blanked(rows, [self.column]), table)

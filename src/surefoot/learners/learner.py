@@ -11,12 +11,14 @@ class Prediction(NamedTuple):
     """`centres` and `quantiles` are on the scale of the predictor's transform.
 
     `means` is None unless the predictor has means of its own, in the target's units. `quantiles`
-    is None unless it has quantiles of its own, and gives them at `curves.LEVELS`.
+    is None unless it has quantiles of its own, and gives them at `curves.LEVELS`. `variances` is
+    None unless it knows how unsure it is, and gives each row's variance over that of the noise.
     """
 
     centres: Floats
     means: Floats | None = None
     quantiles: Callable[[], Floats] | None = None
+    variances: Callable[[], Floats] | None = None
 
 
 @runtime_checkable

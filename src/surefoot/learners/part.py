@@ -3,100 +3,157 @@
 A new part is one file with a function from a `Task` to a stored `Part`, named in `blending.PARTS`.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
+from surefoot.columns.coordinates import Coordinates
 from surefoot.engine.ensembles import Recipe, grow_ensemble
-from surefoot.engine.ranks import MOST_LEVELS, Ranks, rank_columns
+from surefoot.engine.ranks import Ranks, few_categories, rank_columns
 from surefoot.engine.trees import Trees
 from surefoot.relevance import most_relevant
 from surefoot.stored import stored
 
+Settings = TypeVar("Settings")
+
+
+class Base(NamedTuple):
+    """What parts build on. The three smooth `fits` include the `offsets`.
+
+    `features` are more columns for trees, which describe the offsets.
+    """
+
+    fits: Floats
+    offsets: Floats
+    features: Floats
+
+    def take(self, places: Ints) -> "Base":
+        return Base(*(values[places] for values in self))
+
 
 @runtime_checkable
 class Part(Protocol):
-    def __call__(self, rows: Floats, smooth: Floats) -> Floats:
-        """The prediction for rows in `Coordinates`, given their three smooth fits."""
+    @property
+    def reach(self) -> float:
+        """How many standard deviations beyond the training range it follows a trend by itself."""
+
+    def __call__(self, rows: Floats, base: Base) -> Floats:
+        """The prediction for rows in `Coordinates`."""
 
 
-@stored("tree inputs")
-@dataclass
-class TreeInputs:
-    """The columns that trees see, with new codes for some of the categories."""
+@runtime_checkable
+class Interpolator(Part, Protocol):
+    """A part that knows how unsure it is."""
 
-    columns: Ints
-    codes: dict[int, Ints]
+    def variances(self, rows: Floats) -> Floats:
+        """Each row's variance over that of the noise."""
 
-    @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats) -> "TreeInputs":
-        """Only the commonest categories have a level of their own, by the counts in these rows.
-
-        By the whole table's counts, a left-out row would help its own category to a level.
-        """
-        columns, codes = most_relevant(relevance), dict[int, Ints]()
-        for place, j in enumerate(columns):
-            if n_categories[j] > MOST_LEVELS:
-                x = rows[:, j]
-                counts = np.bincount(x[x >= 0].astype(np.int64), minlength=n_categories[j])
-                lots = np.random.default_rng(0).random(len(counts))
-                codes[place] = np.argsort(np.argsort(lots - counts))
-        return cls(columns, codes)
-
-    def __call__(self, rows: Floats) -> Floats:
-        seen = rows.take(self.columns, axis=1)
-        for place, codes in self.codes.items():
-            known = seen[:, place] >= 0
-            seen[known, place] = codes[seen[known, place].astype(np.int64)]
-        return seen
+    def takes_over(self, rows: Floats) -> Floats:
+        """How far it replaces the blend, whose weights cannot speak for such rows: 0 to 1."""
 
 
 @stored("tree part")
 @dataclass
 class TreePart:
-    """Trees on what one of the smooth fits leaves, or with no `base` on the target itself."""
+    """Trees on what one of the smooth fits leaves, or with no `base` what the offsets do."""
 
-    inputs: TreeInputs
+    columns: Ints
     trees: Trees
     base: int | None
 
-    def __call__(self, rows: Floats, smooth: Floats) -> Floats:
-        total = self.trees.total(self.inputs(rows))
-        return total if self.base is None else total + smooth[:, self.base]
+    reach = 0.0
+
+    def __call__(self, rows: Floats, base: Base) -> Floats:
+        total = self.trees.total(np.hstack([rows[:, self.columns], base.features]))
+        return total + (base.offsets if self.base is None else base.fits[:, self.base])
+
+
+@stored("source")
+@dataclass(frozen=True)
+class Source:
+    """Some rows of the whole encoded table, which a model file holds once for all who need it."""
+
+    table: Floats
+    positions: Ints
+    coordinates: Coordinates
+
+    def take(self, places: Ints) -> "Source":
+        return replace(self, positions=self.positions[places])
+
+    def rows(self) -> Floats:
+        return self.coordinates(self.table[self.positions])
 
 
 @dataclass
 class Task:
-    """Rows in `Coordinates`, their transformed target `z`, and their three smooth fits."""
+    """Rows in `Coordinates`, with their transformed target `z`.
+
+    `shown` marks the columns that the offsets do not already speak for.
+    """
 
     rows: Floats
-    n_categories: Ints
-    relevance: Floats
+    source: Source
     z: Floats
     weights: Floats
-    smooth: Floats
-    final: bool  # the fit to all the rows, which is worth more work than a fold's
+    groups: Ints
+    base: Base
+    n_categories: Ints
+    relevance: Floats
+    shown: Bools
+    time: int | None
+    n_table: int  # the rows of the whole table
+    shared: Callable[[Callable[["Task"], Any]], Any] | None = None
+
+    @property
+    def final(self) -> bool:
+        """Whether this is the fit to all the rows, which is worth more work than a fold's."""
+        return len(self.rows) == self.n_table
+
+    def tuned(self, tune: Callable[["Task"], Settings]) -> Settings:
+        """`tune` on the whole table, once for all folds; on these rows if that would flatter."""
+        found: Settings = tune(self) if self.shared is None else self.shared(tune)
+        return found
+
+    def sample(self, most: int) -> "Task":
+        if len(self.rows) <= most:
+            return self
+        some = np.sort(np.random.default_rng(0).permutation(len(self.rows))[:most])
+        return replace(
+            self, rows=self.rows[some], z=self.z[some], weights=self.weights[some],
+            groups=self.groups[some], base=self.base.take(some), source=self.source.take(some),
+        )  # fmt: skip
 
     @cached_property
-    def _for_trees(self) -> tuple[TreeInputs, Floats, Ranks]:
-        inputs = TreeInputs.learn(self.rows, self.n_categories, self.relevance)
-        seen = inputs(self.rows)
-        return inputs, seen, rank_columns(seen, self.n_categories[inputs.columns])
+    def for_trees(self) -> tuple[Ints, Floats, Ints]:
+        """What trees see: which columns, the cells, and each column's number of categories."""
+        columns = most_relevant(self.relevance)
+        columns = columns[(columns != self.time) | (len(columns) == 1)]
+        more = np.zeros(self.base.features.shape[1], np.int64)
+        seen = np.hstack([self.rows[:, columns], self.base.features])
+        return columns, seen, np.append(few_categories(self.n_categories[columns]), more)
+
+    @cached_property
+    def _ranks(self) -> Ranks:
+        return rank_columns(*self.for_trees[1:])
 
     def tree_columns(self, share: float) -> int:
         """A share of the number of columns that trees see."""
-        return max(1, round(share * len(self._for_trees[0].columns)))
+        return max(1, round(share * len(self.for_trees[2])))
 
     @property
     def doublings(self) -> int:
         """How often the table doubles 1,000 rows. A larger one can afford a closer fit."""
         return max(int(np.log2(len(self.rows) / 1000)), 0)
 
+    def left_by(self, base: int | None) -> Floats:
+        """Rounded, as the last digits of a matrix product depend on the machine's threads."""
+        return (self.z - (self.base.offsets if base is None else self.base.fits[:, base])).round(6)
+
     def grow(self, recipe: Recipe, base: int | None, seed: int) -> TreePart:
-        inputs, seen, ranks = self._for_trees
-        # Rounded, as the last digits of a matrix product depend on the machine's threads.
-        left = self.z if base is None else (self.z - self.smooth[:, base]).round(6)
-        return TreePart(inputs, grow_ensemble(seen, ranks, left, self.weights, recipe, seed), base)
+        columns, seen, _ = self.for_trees
+        trees = grow_ensemble(seen, self._ranks, self.left_by(base), self.weights, recipe, seed)
+        return TreePart(columns, trees, base)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
-from surefoot.columns.transform import Transform
 from surefoot.learners.basis import CURVE, LINE, SURFACE, Basis
 from surefoot.learners.ridge import Ridge
 from surefoot.stored import stored
@@ -29,9 +28,9 @@ class TrendLearner:
     """A basis on some rows. Its penalties are tuned once, and serve any subset of the rows."""
 
     def __init__(
-        self, rows: Floats, n_categories: Ints, relevance: Floats, weights: Floats
+        self, rows: Floats, n_categories: Ints, relevance: Floats, shown: Bools, weights: Floats
     ) -> None:
-        self.basis = Basis.learn(rows, n_categories, relevance)
+        self.basis = Basis.learn(rows, n_categories, relevance, shown)
         tiers, blocks = zip(*self.basis.blocks(rows), strict=True)
         self.features = np.hstack(blocks)
         self.groups = np.repeat(range(len(blocks)), [block.shape[1] for block in blocks])
@@ -48,18 +47,22 @@ class TrendLearner:
         weighted, groups = self.weights * z, self.groups[self.tiers <= tier]
         return Ridge.tune(self.gram, self.features.T @ weighted, weighted @ z, groups, start)
 
-    def best_transform(self, y: Floats) -> Transform:
-        """The scale on which the response is likeliest under the curves."""
-        return max(
-            Transform.candidates(y),
-            key=lambda t: self._tune(t.learnt(y), CURVE).evidence + self.weights @ t.log_slope(y),
-        )
+    def evidence(self, z: Floats) -> float:
+        """The log evidence for the curves, for each row."""
+        return self._tune(z, CURVE).evidence / float(self.weights.sum()) - 0.5  # for the misfit
 
     def tune(self, z: Floats) -> list[Ridge]:
         curve = self._tune(z, CURVE)
         return [self._tune(z, LINE), curve, self._tune(z, SURFACE, curve)]
 
-    def fit(self, ridges: list[Ridge], z: Floats, train: Ints) -> Trend:
-        kept = np.isin(np.arange(len(z)), train)
-        gram, moments = self.gram - self._gram(~kept), self.features.T @ (self.weights * z * kept)
+    def gram_of(self, places: Ints) -> Floats:
+        kept = np.isin(np.arange(len(self.weights)), places)
+        return self._gram(kept) if 2 * len(places) < len(kept) else self.gram - self._gram(~kept)
+
+    def fit(self, ridges: list[Ridge], gram: Floats, places: Ints, z: Floats) -> Trend:
+        """To the rows at `places`, given their `gram_of` and their targets."""
+        moments = np.bincount(places, self.weights[places] * z, len(self.weights)) @ self.features
         return Trend(self.basis, np.column_stack([ridge.solve(gram, moments) for ridge in ridges]))
+
+    def values(self, trend: Trend) -> Floats:
+        return np.asarray(self.features @ trend.coefficients)

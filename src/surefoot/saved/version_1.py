@@ -111,9 +111,10 @@ def _predictor(old: Any, coordinates: Any) -> Any:
             space=model.space, fills=np.where(complete, old.coordinates_.tamer.medians, np.nan),
             transform=calibration.transform, levels=np.empty(0),
         )  # fmt: skip
-    inputs = _new("tree inputs", columns=model.tree_columns, codes={})
     others = {
-        name: None if trees is None else _new("tree part", inputs=inputs, trees=trees, base=base)
+        name: None
+        if trees is None
+        else _new("tree part", columns=model.tree_columns, trees=trees, base=base)
         for (name, base), trees in zip(TREE_PARTS.items(), model.trees, strict=True)
     }
     weights = calibration.weights
@@ -121,8 +122,16 @@ def _predictor(old: Any, coordinates: Any) -> Any:
         "blend",
         coordinates=coordinates,
         transform=calibration.transform,
-        parts=_new("blend parts", trend=model.trend, others=others, low=model.low, high=model.high),
+        parts=_new(
+            "blend parts",
+            trend=model.trend,
+            offsets=_new("offsets", each=[], time=None, first=0.0, last=0.0, rise=0.0, pace=0.0),
+            others=others,
+            low=model.low,
+            high=model.high,
+        ),
         weights=_new("blend weights", parts=weights[:-1], followed=float(weights[-1]), fade=12.0),
+        usual_doubts=np.zeros(len(weights)),
     )
 
 
@@ -140,13 +149,18 @@ def _calibration(old: Any, coordinates: Any, predicts_means: bool) -> Any:
         relevance=was.support.relevance, leading=was.support.leading, n_neighbours=3,
         just_outside=0.005, absurd=5.0,
     )  # fmt: skip
+    flat = _new("variance growth", usual=1.0, share=0.0, least=1.0, most=1.0)
     locator = _new(
         "locator",
         coordinates=coordinates,
+        time=None,
+        times=none,
         support=support,
-        growth=_new("growth", least=none, usual=none, largest=none, powers=none),
+        growth=_new(
+            "growth", least=none, usual=none, largest=none, powers=none, doubt=flat, horizon=flat
+        ),
         noise=_new("noise model", log_factors=no_effects, trees=was.noise.trees, quietest=0.02),
-        spread=_new("spread", **vars(was.spread), guessing=0.8),
+        spread=_new("spread", **vars(was.spread), margins=np.zeros(3), guessing=0.8),
         flagged=_new("flag widening", most=0.0, start=0.1, pair=0.0),
         bounds=was.transform(np.array([low, np.inf])),
         credible=was.transform(
@@ -155,7 +169,9 @@ def _calibration(old: Any, coordinates: Any, predicts_means: bool) -> Any:
         overshoot=2.0,
     )
     n, typical = len(was.errors), np.zeros(1) if was.transform.shape == "identity" else was.typical
-    mean = _new("mean correction", typical=typical, weights=none, factor=1.0, offset=0.0)
+    mean = _new(
+        "mean correction", typical=typical, weights=none, factor=1.0, offset=0.0, caution=0.0
+    )
     quantiles = _new(
         "quantile correction", levels=np.arange(1, n + 1) / (n + 1), errors=was.errors,
         plain=was.errors, weights=none, lower=no_effects, upper=no_effects, ramp=np.zeros(n),
@@ -194,7 +210,13 @@ def _record(old: Any) -> Any:
 
 
 def _surefoot_fields(old: Any) -> dict[str, Any]:
-    coordinates = _new("coordinates", axes=old.coordinates_.axes, empty=old.coordinates_.empty)
+    coordinates = _new(
+        "coordinates",
+        calendar=_new("calendar", sources=[], cycles=[]),
+        n_categories=old.columns_.n_categories,
+        axes=old.coordinates_.axes,
+        empty=old.coordinates_.empty,
+    )
     period = None
     if old.time_ is not None:
         period = _new(

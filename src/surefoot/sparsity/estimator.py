@@ -213,16 +213,24 @@ class SparsityTest(TableEstimator):
         rows = self._encode(X)
         return self.explain_tested(X, rows, self.test_encoded(rows, self.n_jobs))
 
-    def explain_tested(self, X: Table, encoded: Floats, tested: Tested) -> pd.DataFrame:
-        """`explain` for rows that have been through `test_encoded`."""
+    def explain_tested(
+        self, X: Table, encoded: Floats, tested: Tested, with_nearest: bool = True
+    ) -> pd.DataFrame:
+        """`explain` for rows that have been through `test_encoded`.
+
+        Unless `with_nearest`, only a flagged row's nearest rows are looked for.
+        """
         rows, names, (scores, p, _) = self.reference_.hide(encoded), self.columns_.names, tested
         table, evidence = pd.DataFrame(self.columns_.select(X)), self.evidence_
         explainer = Explainer(self.columns_, evidence, self.reference_.rows)
 
         def search(block: slice) -> Ints:
-            return evidence.distance.nearest(rows[block], N_NEAREST)
+            return evidence.distance.nearest(rows[wanted[block]], N_NEAREST)
 
-        nearest = np.concatenate(map_blocks(search, len(rows), BLOCK_ROWS, self.n_jobs))
+        wanted = np.flatnonzero((evidence.p_values(scores.max(axis=1)) < self.alpha) | with_nearest)
+        found = np.concatenate(map_blocks(search, len(wanted), BLOCK_ROWS, self.n_jobs))
+        nearest = np.zeros((len(rows), found.shape[1]), np.int64)
+        nearest[wanted] = found
         blocks = map_blocks(
             lambda at: explainer.findings(
                 rows[at], table.iloc[at], scores[at], self.alpha, nearest[at]

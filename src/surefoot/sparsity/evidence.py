@@ -16,7 +16,7 @@ from surefoot.sparsity.unseen import Pairs, Unseen
 from surefoot.stored import stored
 
 View = Distance | SingleColumns | Balls | Pairs
-MOST_LEFT_OUT, BLOCK_ROWS = 20_000, 1024
+MOST_LEFT_OUT, BLOCK_ROWS = 10_000, 1024
 # How the false alarms are divided among the kinds of view.
 DISTANCE_SHARE, SINGLE_SHARE, PAIRS_SHARE, BALLS_SHARE = 0.1, 0.4, 0.1, 0.4
 

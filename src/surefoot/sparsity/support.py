@@ -67,7 +67,7 @@ class Support:
         root of the relevance of the cells that say nothing (an unseen category, a newly missing
         value), and how absurdly far out the row is.
         """
-        rows = self._scaled(rows)
+        rows = self._scaled(self.reference.hide(rows))
         nearest, beyond = np.zeros(rows.shape), np.zeros(rows.shape)
         unknown = np.isnan(rows) & ~self.had_missing
         for j, values in enumerate(self.values):

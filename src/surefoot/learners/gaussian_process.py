@@ -1,0 +1,151 @@
+"""A Gaussian process, for quiet tables: designed experiments, terrain and spectra."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.space import Space
+from surefoot.engine.process import ROUGH, SMOOTHEST, Covariance, cholesky, likeliest
+from surefoot.learners.basis import SURFACE
+from surefoot.learners.levels import Levels
+from surefoot.learners.part import Base, Part, Source, Task
+from surefoot.stored import stored
+
+# The work grows as the cube of the rows, so a larger table lends a sample.
+MOST_ROWS, MOST_TUNING_ROWS, MOST_COLUMNS, MOST_COMPONENTS = 2000, 400, 16, 16
+FEWEST_ROWS = 8
+COLLINEAR = 0.9  # the share of a wide table's variance that its components must hold
+
+
+@stored("process view")
+@dataclass
+class View:
+    """Some columns as points, or with `axes` their partial least-squares scores."""
+
+    columns: Ints
+    space: Space
+    axes: Floats | None
+
+    def __call__(self, rows: Floats) -> Floats:
+        points = self.space.points(rows[:, self.columns])
+        return points if self.axes is None else points @ self.axes
+
+
+def partial_least_squares(points: Floats, z: Floats, k: int) -> Floats:
+    """`k` axes with uncorrelated scores of variance 1, each leaning most on what is left of `z`."""
+    points = points - points.mean(axis=0)
+    axes, scores = np.zeros((points.shape[1], k)), np.zeros((len(points), k))
+    for i in range(k):
+        axis = (z - scores @ (z @ scores)) @ points
+        axis -= axes @ (points @ axis @ scores)
+        axes[:, i] = axis / (np.linalg.norm(points @ axis) + 1e-12)
+        scores[:, i] = points @ axes[:, i]
+    return np.asarray(axes * np.sqrt(len(points)))
+
+
+def _views(task: Task) -> list[tuple[View, Covariance]]:
+    """The most relevant columns, and the components if there are many columns that go together."""
+    ranked = np.argsort(-task.relevance, kind="stable")
+    ranked = ranked[task.shown[ranked]]
+
+    def view(columns: Ints) -> View:
+        space = Space.learn(task.rows[:, columns], task.n_categories[columns], scale=True)
+        return View(columns, space, None)
+
+    plain = view(ranked[:MOST_COLUMNS])
+    shares = np.sqrt(task.relevance[plain.columns])
+    found = [(plain, Covariance.usual(plain.space.sources, shares / shares.sum()))]
+    if len(ranked) > MOST_COLUMNS:
+        whole = view(np.sort(ranked))
+        points = whole(task.rows)
+        sizes = np.linalg.svd(points - points.mean(axis=0), compute_uv=False) ** 2
+        k = min(MOST_COMPONENTS, len(points) // 4, int(np.sum(sizes > 1e-12 * sizes[0])))
+        if k and sizes[:k].sum() > COLLINEAR * sizes.sum() and np.ptp(task.z):
+            whole.axes = partial_least_squares(points, task.z - task.base.offsets, k)
+            shares = 1 / np.arange(2, k + 2)
+            found.append((whole, Covariance.usual(np.arange(k), shares / shares.sum())))
+    return found
+
+
+class Tuned(NamedTuple):
+    """The likeliest view and covariance, their log evidence and their leave-one-out error."""
+
+    view: View
+    covariance: Covariance
+    evidence: float  # for each row
+    squared_error: float
+
+
+def tune(task: Task) -> Tuned:
+    task = task.sample(MOST_TUNING_ROWS)
+    target = task.z - task.base.offsets, task.weights / task.weights.mean()
+    tried = [
+        (view, usual, *likeliest(usual, usual, view(task.rows), *target))
+        for view, usual in _views(task)
+    ]
+    view, usual, covariance, evidence = max(tried, key=lambda found: found[-1])
+    points = view(task.rows)
+    for shape in (SMOOTHEST, ROUGH):
+        other = likeliest(replace(covariance, shape=shape), usual, points, *target)
+        if other[1] > evidence:
+            covariance, evidence = other
+            break
+    factor = cholesky(covariance(points, points), covariance.noise / target[1])
+    inverse = cho_solve((factor, True), np.eye(len(points)))
+    errors = inverse @ target[0] / np.diag(inverse)
+    return Tuned(view, covariance, evidence / len(points), float(np.mean(errors**2)))
+
+
+@stored("gaussian process")
+@dataclass
+class Process:
+    """`dual` is the inverse covariance of the training `points` times their targets."""
+
+    view: View
+    covariance: Covariance
+    source: Source
+    weights: Floats
+    dual: Floats
+    levels: Levels
+    reach: float = 1.0
+
+    @cached_property
+    def points(self) -> Floats:
+        return self.view(self.source.rows())
+
+    @cached_property
+    def factor(self) -> Floats:
+        covariance = self.covariance
+        return cholesky(covariance(self.points, self.points), covariance.noise / self.weights)
+
+    def __call__(self, rows: Floats, base: Base) -> Floats:
+        return np.asarray(self.covariance(self.view(rows), self.points) @ self.dual + base.offsets)
+
+    def variances(self, rows: Floats) -> Floats:
+        points = self.view(rows)
+        shared = self.covariance(points, self.points).T
+        explained = solve_triangular(self.factor, shared, lower=True, check_finite=False)
+        left = self.covariance.variances(points) - np.einsum("ij,ij->j", explained, explained)
+        noise = self.covariance.noise
+        return np.asarray((np.maximum(left, noise) + self.levels.variances(rows)) / noise)
+
+    def takes_over(self, rows: Floats) -> Floats:
+        return self.levels.between(rows)
+
+
+def gaussian_process(task: Task, seed: int) -> Part | None:
+    if len(task.rows) < FEWEST_ROWS or not task.shown.any():
+        return None
+    view, covariance, _, error = task.tuned(tune)
+    if task.n_table > 2 * MOST_ROWS and error > np.mean(task.left_by(SURFACE) ** 2):
+        return None  # A sample of the rows can only win on a quiet table.
+    task = task.sample(MOST_ROWS)
+    weights = task.weights / task.weights.mean()
+    levels = Levels.learn(task.rows, task.n_categories, task.z)
+    process = Process(view, covariance, task.source, weights, np.empty(0), levels)
+    process.dual = cho_solve((process.factor, True), task.z - task.base.offsets, check_finite=False)
+    return process

@@ -1,0 +1,136 @@
+"""What the parts build on, for any fold: the target's scale, the smooth fits and the offsets."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.training import TrainingTable
+from surefoot.columns.transform import Transform, without_wild_values
+from surefoot.engine.ranks import MOST_PLAIN
+from surefoot.folds.groups import weights_for_fitting
+from surefoot.folds.plan import Plan
+from surefoot.learners import gaussian_process
+from surefoot.learners.backfitting import Backfitting
+from surefoot.learners.basis import SURFACE
+from surefoot.learners.offsets import Offsets
+from surefoot.learners.part import Base, Source, Task
+from surefoot.learners.trend import Trend, TrendLearner
+from surefoot.relevance import relevance
+
+# With fewer rows than this, or than so many for each column, tuning on the held rows would flatter
+# the errors, so each fold is tuned anew.
+RETUNED_BELOW, ROWS_PER_COLUMN = 400, 10
+MOST_TREND_ROWS = 20_000
+IDENTITY_FAVOURED = 2.0  # in log evidence: a few rows can favour any scale by chance
+
+
+def _at_most(rows: Ints, most: int) -> Ints:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+
+
+class Groundwork:
+    """`source` has the rows of `table`, and `relevance` is that of its coordinates."""
+
+    def __init__(self, table: TrainingTable, source: Source, relevance: Floats, plan: Plan) -> None:
+        self.table, self.source, self.relevance, self.plan = table, source, relevance, plan
+        self.rows, self.n_categories = (
+            source.coordinates(table.rows),
+            source.coordinates.n_categories,
+        )
+        self.time, y = table.roles.time, without_wild_values(table.y)
+        self.shown = (self.n_categories <= MOST_PLAIN) & (np.arange(len(relevance)) != self.time)
+        self.weights = weights_for_fitting(y, table.groups, table.weights)
+        others = np.setdiff1d(np.arange(len(y)), plan.sample, assume_unique=True)
+        self.smoothed = np.union1d(
+            plan.sample, _at_most(others, MOST_TREND_ROWS - len(plan.sample))
+        )
+        self.smooth = self._trend_learner(self.smoothed, relevance)
+        self.transform = self._best_transform(y)
+        self.z = self.transform.learnt(y)
+        self.ridges = self.smooth.tune(self.z[self.smoothed])
+        n_groups = len(np.unique(table.groups))
+        self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
+        self._lock, self._tuned = Lock(), dict[Any, Any]()
+        self.whole = self._lay(np.arange(len(y)), retuned=False)
+
+    def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
+        rows, weights = self.rows[train], self.weights[train]
+        return TrendLearner(rows, self.n_categories, relevance, self.shown, weights)
+
+    def _task(self, train: Ints, z: Floats, base: Base, relevance: Floats) -> Task:
+        return Task(
+            rows=self.rows[train], source=self.source.take(train), z=z, weights=self.weights[train],
+            groups=self.table.groups[train], base=base, n_categories=self.n_categories,
+            relevance=relevance, shown=self.shown, time=self.time,
+            n_table=len(self.rows),
+        )  # fmt: skip
+
+    def _best_transform(self, y: Floats) -> Transform:
+        """The scale on which the target is likeliest, under the curves and a Gaussian process.
+
+        Curves alone would take a logarithm to stand in for an interaction. Rates are not
+        transformed, so that their centres are means, which an exposure multiplies.
+        """
+        candidates, sample = Transform.candidates(y), self.smoothed
+        if self.table.roles.exposure is not None or len(candidates) == 1:
+            return candidates[0]
+        nothing = Base(*(np.zeros((len(sample), *shape)) for shape in [(3,), (), (0,)]))
+
+        def evidence(transform: Transform) -> float:
+            z, slopes = transform.learnt(y[sample]), transform.log_slope(y[sample])
+            curves = self.smooth.evidence(z) + np.average(slopes, weights=self.weights[sample])
+            if len(sample) > gaussian_process.MOST_TUNING_ROWS or not self.shown.any():
+                return float(curves)
+            process = gaussian_process.tune(self._task(sample, z, nothing, self.relevance)).evidence
+            return float(max(curves, process + np.mean(slopes)))
+
+        found = [
+            evidence(t) + IDENTITY_FAVOURED / len(sample) * (t.shape == "identity")
+            for t in candidates
+        ]
+        return candidates[int(np.argmax(np.round(found, 6)))]
+
+    def _lay(self, train: Ints, retuned: bool) -> tuple[Trend, Offsets, Task]:
+        rows, z, n_own = self.rows[train], self.z[train], len(self.table.n_categories)
+        smooth, smoothed, found = self.smooth, self.smoothed, self.relevance
+        if retuned:
+            found = relevance(rows, self.n_categories, z, None)
+            smooth = self._trend_learner(smoothed := _at_most(train, MOST_TREND_ROWS), found)
+        inside = np.isin(train, smoothed)
+        if not inside.any():
+            return self._lay(train, retuned=True)
+        places = np.searchsorted(smoothed, train[inside])
+        ridges = smooth.tune(z[inside]) if retuned else self.ridges
+        gram, weights = smooth.gram_of(places), self.weights[train]
+        sets = Backfitting(rows, self.n_categories, found, weights, time=self.time, n_own=n_own)
+        left = z[inside]
+        if sets.cells:  # The trend is fitted to what the offsets leave, as they are to it.
+            first = smooth.values(smooth.fit(ridges, gram, places, left))[places, SURFACE]
+            some = Backfitting(
+                rows[inside], self.n_categories, found, weights[inside], time=self.time, n_own=n_own
+            )
+            left = left - some.fit(left - first)(rows[inside]).totals
+        trend, fits = smooth.fit(ridges, gram, places, left), np.empty((len(train), 3))
+        fits[inside], fits[~inside] = smooth.values(trend)[places], trend(rows[~inside])
+        offsets = sets.fit(z - fits[:, SURFACE])
+        shared = sets.left_out(offsets, z - fits[:, SURFACE], self.table.groups[train])
+        base = Base(fits + shared.totals[:, None], shared.totals, shared.features)
+        return trend, offsets, self._task(train, z, base, found)
+
+    def _shared(self, tune: Callable[[Task], Any]) -> Any:
+        with self._lock:
+            if tune not in self._tuned:
+                self._tuned[tune] = tune(self.whole[2])
+            return self._tuned[tune]
+
+    def without(self, number: int | None) -> tuple[Trend, Offsets, Task]:
+        """The groundwork without a fold of the plan, or on all the rows."""
+        found = self.whole
+        if number is not None:
+            found = self._lay(self.plan.folds[number].train, self.retuned)
+        if not (self.retuned and number in self.plan.ordinary):
+            found[2].shared = self._shared
+        return found
