@@ -7,7 +7,7 @@ import pandas as pd
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.learners.learner import Predictor
 
-MOST_PREDICTED, FEWEST_PAIRS, MOST_PAIRS, MOST_COLUMNS = 6000, 32, 400, 100
+MOST_PREDICTED, FEWEST_PAIRS, MOST_PAIRS, MOST_COLUMNS = 4000, 32, 400, 100
 
 
 def _with_donated(table: Table, places: Ints, donors: Ints, columns: Ints) -> Table:

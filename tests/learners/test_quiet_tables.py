@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import cho_solve
 from scipy.optimize import minimize
 from scipy.stats import norm
 from sklearn.cross_decomposition import PLSRegression
@@ -14,7 +15,7 @@ from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKerne
 
 from surefoot import SurefootRegressor
 from surefoot.engine import process
-from surefoot.learners.gaussian_process import partial_least_squares
+from surefoot.learners import gaussian_process as gp
 
 SHAPES = {process.ROUGH: 1.5, process.SMOOTH: 2.5, process.SMOOTHEST: None}
 
@@ -48,7 +49,7 @@ def test_the_likeliest_covariance_is_that_of_a_general_optimiser(shape):
 def test_partial_least_squares_scores_are_scikit_learns():
     rng = np.random.default_rng(0)
     points, z = rng.normal(size=(30, 50)).cumsum(axis=1), rng.normal(size=30)
-    ours = (points - points.mean(axis=0)) @ partial_least_squares(points, z, 5)
+    ours = (points - points.mean(axis=0)) @ gp.partial_least_squares(points, z, 5)
     theirs = PLSRegression(5, scale=False).fit(points, z).transform(points)
     assert_allclose(np.abs(ours), np.abs(theirs / theirs.std(axis=0)), atol=1e-6)
 
@@ -95,3 +96,23 @@ def test_a_bend_is_interpolated_between_three_levels():
     lower, upper = model.predict_interval(X[54:]).T
     assert np.sqrt(np.mean((model.predict(X[54:]) - truth[54:]) ** 2)) < 1
     assert np.mean(norm.cdf(upper, truth[54:]) - norm.cdf(lower, truth[54:])) > 0.85
+
+
+def test_a_fold_taken_from_the_whole_fit_is_a_fit_without_it(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, weights = rng.random((420, 2)), rng.uniform(0.5, 2, 420)
+    y, shortcut, compared = np.sin(5 * X[:, 0]) + rng.normal(0, 0.1, 420), gp._without_a_fold, []
+
+    def both(task):
+        quick, held = shortcut(task), task.source.coordinates(X[task.held])
+        plain = gp.Process(
+            quick.view, quick.covariance, task.source, quick.weights, None, quick.levels
+        )
+        assert_allclose(cho_solve((plain.factor, True), task.z), quick.dual, atol=1e-3)
+        assert_allclose(plain.variances(held), quick.variances(held), rtol=1e-4)
+        compared.append(len(held))
+        return quick
+
+    monkeypatch.setattr(gp, "_without_a_fold", both)
+    SurefootRegressor().fit(X, y, sample_weight=weights)
+    assert sum(compared) >= 420

@@ -62,7 +62,7 @@ class VarianceGrowth:
     usual: float = 1.0
     share: float = 0.0
     least: float = 0.01
-    most: float = 1e100
+    most: float = 1e12
 
     @classmethod
     def learn(

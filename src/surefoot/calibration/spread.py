@@ -86,7 +86,7 @@ class Spread:
     def with_unknown(self, scales: Floats, relevance: Floats) -> Floats:
         """A cell that says nothing leaves its column's share of the signal unexplained."""
         signal = max(self.guessing**2 - self.level**2, 0) * (self.level > 1e-11)
-        return np.sqrt(scales**2 + signal * relevance)
+        return np.hypot(scales, np.sqrt(signal * relevance))
 
     def __call__(self, noise: Floats, measures: Floats, doubts: Floats) -> Floats:
         """`doubts` is how much the predictor widens by itself, which is not added twice."""

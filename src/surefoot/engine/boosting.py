@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
@@ -76,6 +75,8 @@ def boost(
     settings: dict[str, Any],
 ) -> Trees:
     """Trees whose `total` predicts `y`. Any `watched` rows are held out, to tell when to stop."""
+    import lightgbm  # It needs OpenMP's library, which small tables and saved models do without.
+
     settings = settings | {"verbose": -1, "num_threads": 1, "force_col_wise": True}
     categories = np.flatnonzero(n_levels).tolist()
     fitted = lightgbm.Dataset(

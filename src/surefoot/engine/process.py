@@ -6,16 +6,17 @@ import numpy as np
 from scipy.linalg import lapack
 
 from surefoot.arrays import Floats, Ints
+from surefoot.engine.cholesky import cholesky, inverse_of
 from surefoot.stored import stored
 
 ROUGH, SMOOTH, SMOOTHEST = "Matern 3/2", "Matern 5/2", "squared exponential"
+CACHED_CELLS = 15_000
 MOST_STEPS, LONGEST_STEP, ENOUGH_GAIN = 25, 2.0, 0.05
 # Normal priors on the logarithms of the variances of the bends, the lines and the noise, and of
 # each stretch. They keep a table of a few rows from an absurd fit, and say little otherwise.
 # They were tuned on the main quiet tables of the benchmarks, and six more like them.
 USUAL_VARIANCES, VARIANCE_DOUBTS, STRETCH_DOUBT = np.log([1, 0.02, 0.1]), [4, 3, 2], 7
-# Beyond these logarithms, and without this share added to the diagonal, rounding errors would rule.
-LEAST_LOG, MOST_LOG, JITTER = -18.0, 10.0, 1e-12
+LEAST_LOG, MOST_LOG = -18.0, 10.0  # beyond these, rounding errors would rule
 
 
 def _bends(shape: str, squares: Floats, with_slope: bool) -> tuple[Floats, Floats]:
@@ -32,11 +33,10 @@ def _bends(shape: str, squares: Floats, with_slope: bool) -> tuple[Floats, Float
     return r + 5 / 3 * squares * decay, -5 / 6 * r if with_slope else r
 
 
-def _squares(a: Floats, b: Floats) -> Floats:
-    squares = a @ (-2 * b.T)
-    squares += (a * a).sum(axis=1)[:, None]
-    squares += (b * b).sum(axis=1)
-    return np.asarray(np.maximum(squares, 0, out=squares))
+def _square_factors(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Two matrices whose product is the squared distances, but for rounding."""
+    left = np.column_stack([a, (a * a).sum(axis=1), np.ones(len(a))])
+    return left, np.vstack([-2 * b.T, np.ones(len(b)), (b * b).sum(axis=1)])
 
 
 @stored("covariance")
@@ -66,25 +66,19 @@ class Covariance:
         return np.asarray(points * np.exp(self.logs[3:] / 2)[self.sources])
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
-        found = _bends(self.shape, _squares(self.stretched(a), self.stretched(b)), False)[0]
-        found *= np.exp(self.logs[0])
-        found += (np.exp(self.logs[1]) * a) @ b.T
-        found += self.constant
+        (bends, lines), found = np.exp(self.logs[:2]), np.empty((len(a), len(b)))
+        np.matmul(lines * a, b.T, out=found)
+        left, right = _square_factors(self.stretched(a), self.stretched(b))
+        step = CACHED_CELLS // len(b) + 1
+        for at in range(0, len(a), step):
+            squares = np.abs(left[at : at + step] @ right)
+            found[at : at + step] += bends * _bends(self.shape, squares, False)[0] + self.constant
         return found
 
     def variances(self, points: Floats) -> Floats:
         """Of a new row's target, before any row is seen."""
         bends, lines = np.exp(self.logs[:2])
         return np.asarray(bends + lines * (points**2).sum(axis=1) + self.constant + self.noise)
-
-
-def cholesky(matrix: Floats, diagonal: Floats) -> Floats:
-    """The lower factor of `matrix` plus `diagonal`, in place."""
-    matrix.flat[:: len(matrix) + 1] += diagonal + JITTER * len(matrix) * matrix.diagonal().max()
-    factor, failure = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
-    if failure:
-        raise np.linalg.LinAlgError("The covariance is not positive definite.")
-    return np.asarray(factor)
 
 
 class _Trial:
@@ -97,7 +91,9 @@ class _Trial:
         self.offsets = covariance.logs - usual
         self.prior = np.append(VARIANCE_DOUBTS, np.full(len(usual) - 3, STRETCH_DOUBT)) ** -2.0
         x = covariance.stretched(points)
-        self.bends, self.slopes = _bends(covariance.shape, _squares(x, x), True)
+        self.bends, self.slopes = _bends(
+            covariance.shape, np.abs(np.matmul(*_square_factors(x, x))), True
+        )
         bends, lines = np.exp(covariance.logs[:2])
         whole = bends * self.bends + (lines * points) @ points.T + covariance.constant
         self.factor = cholesky(whole, covariance.noise / weights)
@@ -108,8 +104,7 @@ class _Trial:
     def step(self) -> Floats:
         """With the average information for a Hessian (Gilmour, Thompson & Cullis 1995)."""
         covariance, points, dual = self.covariance, self.points, self.dual
-        inverse = lapack.dpotri(self.factor, lower=1)[0]
-        inverse = inverse + np.tril(inverse, -1).T
+        inverse = inverse_of(self.factor)
         (bends, lines), noise = np.exp(covariance.logs[:2]), np.exp(covariance.logs[2])
         x, slopes = covariance.stretched(points), self.slopes
         by_column = bends * (covariance.sources[:, None] == np.arange(len(covariance.logs) - 3))

@@ -1,13 +1,14 @@
 """Fitting the default model: every part on every fold, and weights from their left-out errors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.threads import map_threads
-from surefoot.folds.plan import BASELINE
+from surefoot.folds.plan import BASELINE, MOST_REHEARSED
 from surefoot.folds.regions import LATER, TAIL
 from surefoot.learners.blend import SMOOTH, Blend, BlendWeights, Parts
 from surefoot.learners.boosted_trees import boosted_alone, boosted_on_the_surface
@@ -29,9 +30,11 @@ PARTS: dict[str, Callable[[Task, int], Part | None]] = {
     INTERPOLATOR: gaussian_process,
 }
 NAMES = [*SMOOTH, *PARTS]
+FOLDS_AT_ONCE = 5
 # These were tuned on the carved main tables of the benchmarks.
 LEAST_WEIGHT = 0.03  # a part with less is not grown again
 LEAST_GAIN = 0.005  # in squared error, for a part to be kept on a large table
+PRUNED_FROM = 1000  # rows. Fewer cannot tell so small a gain, and take little time
 USUALLY_FOLLOWED, SHRINK_PARTS, SHRINK_FOLLOWED = 0.75, 0.003, 0.2
 
 
@@ -49,25 +52,34 @@ class BlendLearner:
         self.columns, self.doubts = dict[int, Floats](), dict[int, Floats]()
         self.centres, self.grown = dict[int, Floats](), dict[int, list[bool]]()
 
-    def _parts(self, number: int | None, used: Floats, n_jobs: int | None) -> Parts:
-        """The parts that have weight in `used`, fitted without a fold, or to all the rows."""
-        trend, offsets, task = self.ground.without(number)
-        learners, seed = list(PARTS.values()), 64 * self.seed + (63 if number is None else number)
+    def _parts(self, numbers: Sequence[int | None], used: Floats) -> list[Parts]:
+        """The parts that have weight in `used`, fitted without each fold, or to all the rows."""
+        laid, learners = map_threads(self.ground.without, numbers, self.n_jobs), [*PARTS.values()]
+        jobs = list(product(np.flatnonzero(used[len(SMOOTH) :]).tolist(), range(len(numbers))))
+        # The interpolator's first fit does the work of all, so it starts at once.
+        jobs.sort(key=lambda job: job != ([*PARTS].index(INTERPOLATOR), 0))
 
-        def fit(i: int) -> Part | None:
-            return learners[i](task, len(PARTS) * seed + i) if used[len(SMOOTH) + i] else None
+        def fit(job: tuple[int, int]) -> Part | None:
+            k, number = job[0], numbers[job[1]]
+            seed = 64 * self.seed + (63 if number is None else number)
+            return learners[k](laid[job[1]][2], len(PARTS) * seed + k)
 
-        fitted = dict(zip(PARTS, map_threads(fit, range(len(PARTS)), n_jobs), strict=True))
-        return Parts(trend, offsets, fitted, *_ranges(task.rows, task.n_categories))
+        fitted, found = dict(zip(jobs, map_threads(fit, jobs, self.n_jobs), strict=True)), []
+        for i, (trend, offsets, task) in enumerate(laid):
+            others = {name: fitted.get((k, i)) for k, name in enumerate(PARTS)}
+            found.append(Parts(trend, offsets, others, *_ranges(task.rows, task.n_categories)))
+        return found
 
     def _predict(self, numbers: list[int], used: Floats) -> None:
-        def one(i: int) -> None:
-            parts = self._parts(i, used, self.n_jobs if len(numbers) == 1 else None)
+        def one(pair: tuple[int, Parts]) -> None:
+            i, parts = pair
             self.grown[i] = [True] * len(SMOOTH) + [p is not None for p in parts.others.values()]
             held = self.ground.rows[self.plan.folds[i].held]
             self.columns[i], self.doubts[i] = parts(held), parts.doubts(held)
 
-        map_threads(one, numbers, self.n_jobs)
+        for at in range(0, len(numbers), FOLDS_AT_ONCE):
+            some = numbers[at : at + FOLDS_AT_ONCE]
+            map_threads(one, list(zip(some, self._parts(some, used), strict=True)), self.n_jobs)
 
     def _pooled(self, numbers: list[int]) -> tuple[Floats, Ints]:
         return np.vstack([self.columns[i] for i in numbers]), self.plan.held(numbers)
@@ -87,9 +99,10 @@ class BlendLearner:
             found = self._weigh(replace(old, parts=used), columns, held)(columns)
             return float(self.ground.weights[held] @ (found - self.ground.z[held]) ** 2)
 
-        used, others = old.parts, 1 - np.eye(len(NAMES))
+        least = LEAST_GAIN * min(len(self.ground.z) / MOST_REHEARSED, 1)
+        used, others = old.parts + np.isin(NAMES, SMOOTH), 1 - np.eye(len(NAMES))
         while len(kept := len(SMOOTH) + np.flatnonzero(used[len(SMOOTH) :])):
-            if error(fewer := min(used * others[kept], key=error)) > (1 + LEAST_GAIN) * error(used):
+            if error(fewer := min(used * others[kept], key=error)) > (1 + least) * error(used):
                 break
             used = fewer
         return used
@@ -145,12 +158,16 @@ class BlendLearner:
         if len(plan.sample) < len(ground.z) and plan.numbers(BASELINE):
             weights = self._weigh_large()
         else:
-            weights = self._weigh_on(plan.ordinary, self._grown(plan.ordinary, np.ones(len(NAMES))))
+            every = self._grown(plan.ordinary, np.ones(len(NAMES)))
+            weights = self._weigh_on(plan.ordinary, every)
+            if len(ground.z) >= PRUNED_FROM:
+                used = self._pruned(weights, *self._pooled(plan.ordinary))
+                weights = self._weigh_on(plan.ordinary, replace(every, parts=used))
             weights = replace(weights, followed=self._rehearse(weights))
         # A design needs its interpolator, whatever weight that earned on the levels.
         is_design = len(ground.z) <= MOST_ROWS and has_levels(ground.rows, ground.n_categories)
         is_needed = np.isin(NAMES, [INTERPOLATOR]) & is_design
-        parts = self._parts(None, weights.parts + is_needed, self.n_jobs)
+        [parts] = self._parts([None], weights.parts + is_needed)
         left_out = [
             Prediction(self.centres[i], variances=weights.variances(self.doubts[i]).copy)
             for i in range(len(plan.folds))

@@ -9,7 +9,8 @@ from scipy.linalg import cho_solve, solve_triangular
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.space import Space
-from surefoot.engine.process import ROUGH, SMOOTHEST, Covariance, cholesky, likeliest
+from surefoot.engine.cholesky import cholesky, inverse_of
+from surefoot.engine.process import ROUGH, SMOOTHEST, Covariance, likeliest
 from surefoot.learners.basis import SURFACE
 from surefoot.learners.levels import Levels
 from surefoot.learners.part import Base, Part, Source, Task
@@ -94,8 +95,7 @@ def tune(task: Task) -> Tuned:
         if other[1] > evidence:
             covariance, evidence = other
             break
-    factor = cholesky(covariance(points, points), covariance.noise / target[1])
-    inverse = cho_solve((factor, True), np.eye(len(points)))
+    inverse = inverse_of(cholesky(covariance(points, points), covariance.noise / target[1]))
     errors = inverse @ target[0] / np.diag(inverse)
     return Tuned(view, covariance, evidence / len(points), float(np.mean(errors**2)))
 
@@ -137,15 +137,62 @@ class Process:
         return self.levels.between(rows)
 
 
+@dataclass
+class _FoldProcess(Process):
+    """It is asked only about the held rows of its fold, whose variances come with the fit."""
+
+    held_variances: Floats | None = None
+
+    def variances(self, rows: Floats) -> Floats:
+        assert self.held_variances is not None
+        noise = self.covariance.noise
+        return (np.maximum(self.held_variances, noise) + self.levels.variances(rows)) / noise
+
+
+def _fitted(task: Task, tuned: Tuned) -> Process:
+    levels = Levels.learn(task.rows, task.n_categories, task.z)
+    weights = task.weights / task.weights.mean()
+    process = Process(tuned.view, tuned.covariance, task.source, weights, np.empty(0), levels)
+    process.dual = cho_solve((process.factor, True), task.z - task.base.offsets, check_finite=False)
+    return process
+
+
+def _on_all_rows(task: Task) -> Process:
+    return _fitted(task.sample(MOST_ROWS), task.tuned(tune))
+
+
+def _precision(task: Task) -> Floats:
+    return inverse_of(task.tuned(_on_all_rows).factor)
+
+
+def _without_a_fold(task: Task) -> Process:
+    """From the inverse covariance of all the rows, at a small part of the cost of a new fit."""
+    whole, precision = task.tuned(_on_all_rows), task.tuned(_precision)
+    kept = np.isin(whole.source.positions, task.source.positions)
+    z = np.zeros(len(kept))
+    z[kept] = task.z - task.base.offsets
+    dual, others = precision @ z, precision[~kept]
+    left_out = inverse_of(cholesky(others.compress(~kept, axis=1), 0))
+    dual -= (left_out @ dual[~kept]) @ others
+    # Those variances have each row's own noise, and a new row has weight 1.
+    variances = np.diag(left_out) + whole.covariance.noise * (1 - 1 / whole.weights[~kept])
+    return _FoldProcess(
+        whole.view, whole.covariance, task.source, whole.weights[kept], dual[kept],
+        Levels.learn(task.rows, task.n_categories, task.z),
+        held_variances=variances[np.searchsorted(np.flatnonzero(~kept), task.held)],
+    )  # fmt: skip
+
+
 def gaussian_process(task: Task, seed: int) -> Part | None:
     if len(task.rows) < FEWEST_ROWS or not task.shown.any():
         return None
-    view, covariance, _, error = task.tuned(tune)
-    if task.n_table > 2 * MOST_ROWS and error > np.mean(task.left_by(SURFACE) ** 2):
-        return None  # A sample of the rows can only win on a quiet table.
-    task = task.sample(MOST_ROWS)
-    weights = task.weights / task.weights.mean()
-    levels = Levels.learn(task.rows, task.n_categories, task.z)
-    process = Process(view, covariance, task.source, weights, np.empty(0), levels)
-    process.dual = cho_solve((process.factor, True), task.z - task.base.offsets, check_finite=False)
-    return process
+    if task.n_table > MOST_ROWS:
+        # A sample of the rows can only win on a quiet table.
+        most = np.mean(task.left_by(SURFACE) ** 2) * (1 + (2 * MOST_ROWS / task.n_table) ** 2 / 8)
+        if task.tuned(tune).squared_error > most:
+            return None
+    if task.final:
+        return task.tuned(_on_all_rows)
+    if task.shared is not None and task.n_table <= MOST_ROWS:
+        return _without_a_fold(task)
+    return _fitted(task.sample(MOST_ROWS), task.tuned(tune))

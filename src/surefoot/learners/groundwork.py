@@ -1,7 +1,7 @@
 """What the parts build on, for any fold: the target's scale, the smooth fits and the offsets."""
 
 from collections.abc import Callable
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -53,8 +53,9 @@ class Groundwork:
         self.ridges = self.smooth.tune(self.z[self.smoothed])
         n_groups = len(np.unique(table.groups))
         self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
-        self._lock, self._tuned = Lock(), dict[Any, Any]()
+        self._lock, self._tuned = RLock(), dict[Any, Any]()
         self.whole = self._lay(np.arange(len(y)), retuned=False)
+        self.whole[2].shared = self._shared
 
     def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
         rows, weights = self.rows[train], self.weights[train]
@@ -65,7 +66,7 @@ class Groundwork:
             rows=self.rows[train], source=self.source.take(train), z=z, weights=self.weights[train],
             groups=self.table.groups[train], base=base, n_categories=self.n_categories,
             relevance=relevance, shown=self.shown, time=self.time,
-            n_table=len(self.rows),
+            n_table=len(self.rows), held=np.empty(0, np.int64),
         )  # fmt: skip
 
     def _best_transform(self, y: Floats) -> Transform:
@@ -131,6 +132,7 @@ class Groundwork:
         found = self.whole
         if number is not None:
             found = self._lay(self.plan.folds[number].train, self.retuned)
+            found[2].held = self.plan.folds[number].held
         if not (self.retuned and number in self.plan.ordinary):
             found[2].shared = self._shared
         return found

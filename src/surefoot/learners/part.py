@@ -106,6 +106,7 @@ class Task:
     shown: Bools
     time: int | None
     n_table: int  # the rows of the whole table
+    held: Ints  # the places in it of those that will be predicted
     shared: Callable[[Callable[["Task"], Any]], Any] | None = None
 
     @property

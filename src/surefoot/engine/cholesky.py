@@ -1,0 +1,37 @@
+"""Cholesky factors and inverses. SciPy's wrappers of these routines would stop other threads."""
+
+import ctypes
+
+import numpy as np
+from numba.extending import get_cython_function_address
+
+from surefoot.arrays import Floats
+
+JITTER = 1e-12  # for each row, of the largest diagonal entry: more than rounding can take away
+
+
+def _in_place(routine: str, matrix: Floats) -> None:
+    """Run a LAPACK routine on the lower triangle of a square matrix in Fortran's order."""
+    address = get_cython_function_address("scipy.linalg.cython_lapack", routine)
+    n, failure = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
+    function = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
+    function(b"L", n, matrix.ctypes.data, n, ctypes.byref(failure))
+    if failure.value:
+        raise np.linalg.LinAlgError("The covariance is not positive definite.")
+
+
+def cholesky(matrix: Floats, diagonal: Floats | float) -> Floats:
+    """The factor of the symmetric `matrix` plus `diagonal`, which it overwrites.
+
+    Only the lower triangle of the result has meaning.
+    """
+    factor = np.asfortranarray(matrix.T, np.float64)
+    np.einsum("ii->i", factor)[:] += diagonal + JITTER * len(factor) * factor.diagonal().max()
+    _in_place("dpotrf", factor)
+    return factor
+
+
+def inverse_of(factor: Floats) -> Floats:
+    """The inverse of the matrix that has this `cholesky` factor."""
+    _in_place("dpotri", lower := np.array(factor, np.float64, order="F"))
+    return np.where(np.tri(len(lower), dtype=np.bool_).T, lower.T, lower)
