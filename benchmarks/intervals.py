@@ -3,13 +3,11 @@
 from itertools import product
 
 import numpy as np
-import pandas as pd
-import rdatasets
 from designs import ordinary
 from interval_peers import PEERS, lightgbm, mapie_around_lightgbm, quantile_forest
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
-from tables import KINDS, MAIN, OTHER, as_numbers, carvings
+from tables import ASIDE, KINDS, MAIN, OTHER, as_numbers, carvings
 from timing import THREADS, gather, run_parts, show, timed
 
 from surefoot import ForestRegressor, KNNRegressor, SurefootRegressor
@@ -92,8 +90,13 @@ def real():
 
 
 def other_tables():
-    cases = [(c, ["quantile-forest", "MAPIE"]) for c in carvings(OTHER, SEEDS[0])]
+    cases = [(c, ["quantile-forest", "MAPIE", "CatBoost"]) for c in carvings(OTHER, SEEDS[0])]
     show_carved("Other tables", gather(carved_case, cases), "surefoot")
+
+
+def set_aside():
+    cases = [(c, list(PEERS)) for seed in SEEDS[:2] for c in carvings(ASIDE, seed)]
+    show_carved("Tables set aside", gather(carved_case, cases), "surefoot")
 
 
 def wrapped_case(c):
@@ -128,41 +131,11 @@ def points():
     show("Our squared error over each model's, in geometric mean", ratios.to_frame("ratio"))
 
 
-def dated_tables():
-    chicago = rdatasets.data("modeldata", "Chicago").drop(columns="rownames")
-    chicago["date"] = pd.to_datetime(chicago["date"])
-    yield "Chicago", chicago, "ridership", "date"
-    homes = rdatasets.data("ggplot2", "txhousing").dropna(subset="median")
-    yield "txhousing", homes[["city", "month", "listings", "date", "median"]], "median", "date"
-    yield (
-        "Computers",
-        rdatasets.data("Ecdat", "Computers").drop(columns="rownames"),
-        "price",
-        "trend",
-    )
-
-
-def over_time():
-    rows = []
-    for name, table, target, time in dated_tables():
-        X, y = table.drop(columns=target), table[target].to_numpy(float)
-        late = (X[time] > X[time].quantile(0.9)).to_numpy()
-        for column in (None, time):
-            model = SurefootRegressor(time_column=column, n_jobs=THREADS).fit(X[~late], y[~late])
-            found = model.assess(X[late], 0.8)
-            scores = judged(y[late], found[["lower", "upper"]].to_numpy())
-            scores |= {"score": np.exp(scores["score"]), "flagged": found.flagged.mean()}
-            rows.append({"table": name, "time_column": column is not None, **scores})
-    show("Predicting the last tenth", rows)
-
-
 def awkward_case(kind, replicate):
     rng = np.random.default_rng(replicate)
     X = rng.normal(size=(3000, 4))
     signal = X[:, 0] + np.sin(2 * X[:, 1])
     y = {
-        "mostly zero": (signal + rng.normal(size=3000) > 1.3) * rng.lognormal(3, 1, 3000),
-        "counts": rng.poisson(np.exp(signal)),
         "Cauchy noise": signal + rng.standard_cauchy(3000) / 3,
         "one wild value": signal + rng.normal(size=3000) / 3 + 1e9 * (np.arange(3000) == 0),
     }[kind].astype(float)
@@ -182,7 +155,7 @@ def awkward_case(kind, replicate):
 
 
 def awkward():
-    kinds = ["mostly zero", "counts", "Cauchy noise", "one wild value"]
+    kinds = ["Cauchy noise", "one wild value"]
     table = gather(awkward_case, product(kinds, range(5))).groupby(["kind", "model"]).mean()
     show("Awkward responses (median width)", table.assign(score=np.exp(table.score)))
 
@@ -202,5 +175,5 @@ def speed():
 
 if __name__ == "__main__":
     run_parts(
-        ordinary_rows, scenarios, real, other_tables, wrapping, points, over_time, awkward, speed
+        ordinary_rows, scenarios, real, other_tables, set_aside, wrapping, points, awkward, speed
     )

@@ -12,7 +12,9 @@ from surefoot.stored import stored
 
 SHARES = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 USUAL_DRIFT = 0.2  # the share that grows with the horizon, on the main dated tables
-CHANCE_GAIN = 2.0  # in log likelihood: with no more against it, the expected share stands
+# With no more log likelihood against it, the expected share stands. That is generous, as left-out
+# rows span little of either hint, and their errors are not independent.
+CHANCE_GAIN = 8.0
 
 
 class Hints(NamedTuple):
