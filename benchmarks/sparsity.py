@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from scipy.special import gamma
 from sklearn.ensemble import IsolationForest, RandomForestRegressor
 from sklearn.neighbors import LocalOutlierFactor
-from tables import MAIN, OTHER, as_numbers, carvings
+from tables import ASIDE, MAIN, OTHER, as_numbers, carvings
 from timing import THREADS, run_parts, show, timed
 
 from surefoot import SparsityTest
@@ -89,9 +89,11 @@ def dimensions():
 
 
 def real():
-    for title, tables in (("main", MAIN), ("other", OTHER)):
+    for title, tables in (("main", MAIN), ("other", OTHER), ("set-aside", ASIDE)):
         carved = (c for seed in (3, 4, 5) for c in carvings(tables, seed))
-        found = [(c.kind, flags(c.X, c.y, c.X_new, i < 80)) for i, c in enumerate(carved)]
+        found = [
+            (c.kind, flags(c.X, c.y, c.X_new, i < 8 * len(tables))) for i, c in enumerate(carved)
+        ]
         show(f"Carved {title} tables (3 seeds; 1 for the peers)", rates(found))
 
 

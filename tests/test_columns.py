@@ -54,7 +54,7 @@ def test_a_name_used_twice_is_refused():
 
 
 def test_limits():
-    with pytest.raises(InputError, match="2,001 columns; the limit"):
+    with pytest.raises(InputError, match="20,001 columns; the limit"):
         Columns.learn(np.zeros((2, limits.MAX_COLUMNS + 1)))
     with pytest.raises(InputError, match="'id' has 50,001 categories"):
         Columns.learn(pd.DataFrame({"id": np.arange(limits.MAX_CATEGORIES + 1).astype(str)}))

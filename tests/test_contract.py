@@ -27,7 +27,10 @@ REGRESSORS = [
     "TreeRegressor",
 ]
 # scikit-learn's own forest fails this too: a repeated row is not a weighted row to a leaf's size.
-AS_IN_SCIKIT_LEARN = {"check_sample_weight_equivalence_on_dense_data": "as for its own forest"}
+AS_IN_SCIKIT_LEARN = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "as for its own forest"
+    for kind in ("dense", "sparse")
+}
 
 
 @pytest.fixture(params=REGRESSORS)

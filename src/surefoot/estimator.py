@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -46,8 +47,12 @@ class TableEstimator(BaseEstimator):
 
     def _learn_columns(self, X: Table) -> Floats:
         """Record the columns of the training table, and encode it."""
+        if sparse.issparse(X) and not self.__sklearn_tags__().input_tags.sparse:
+            raise TypeError(
+                "Sparse data is not supported. Pass a dense array, as from X.toarray()."
+            )
         self.columns_, rows = Columns.learn(X)
-        self.n_features_in_ = rows.shape[1]
+        self.n_features_in_ = self.columns_.n_given
         return rows
 
     @property

@@ -3,6 +3,7 @@
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.learners.learner import Predictor
@@ -39,6 +40,8 @@ def importances(
     shuffles are compared with each other and not with the row as it was, as a model that has
     learnt a row's noise forgets it whichever column is changed.
     """
+    if sparse.issparse(table):
+        return relevance
     tried = np.argsort(-relevance, kind="stable")[:MOST_COLUMNS]
     n = int(np.clip(MOST_PREDICTED // (2 * len(tried)), FEWEST_PAIRS, MOST_PAIRS))
     rng, columns = np.random.default_rng(0), np.repeat(tried, 2 * n)

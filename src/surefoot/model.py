@@ -11,9 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import _safe_indexing
+from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
+from surefoot.answers.suggestions import suggestions
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.calibrate import calibrate
 from surefoot.calibration.calibration import Calibration
@@ -22,6 +23,7 @@ from surefoot.calibration.rehearsal import Rehearsal
 from surefoot.columns.bounds import Bounds
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import ColumnRoles, TrainingTable, blanked
+from surefoot.columns.transform import without_wild_values
 from surefoot.engine.threads import map_blocks, serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import all_or_nothing, seed_from, whole_number
@@ -39,7 +41,7 @@ from surefoot.learners.blending import BlendLearner
 from surefoot.learners.exposure import Exposed
 from surefoot.learners.groundwork import Groundwork
 from surefoot.learners.learner import Predictor
-from surefoot.learners.part import Source
+from surefoot.learners.part import Source, Task
 from surefoot.learners.wrapped import Wrapped
 from surefoot.learners.wrapping import WrappedLearner
 from surefoot.regressors.base import IntervalRegressor, check_enough_rows
@@ -140,6 +142,11 @@ class SurefootRegressor(IntervalRegressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     @all_or_nothing
     def fit(
         self,
@@ -168,16 +175,11 @@ class SurefootRegressor(IntervalRegressor):
         bounds = self._bounds(given, table)
 
         coordinates = Coordinates.learn(table.rows, table.n_categories, self.columns_.kinds)
-        derived, rates = coordinates.calendar(table.rows), table.per_exposure()
+        rates, hidden = table.per_exposure(), [roles.exposure, roles.time]
+        derived = coordinates.calendar(table.rows)
         relevant = relevance(derived, coordinates.n_categories, rates.y, self.n_jobs)
-        found = relevant[: self.n_features_in_] / relevant[: self.n_features_in_].sum()
-        reference = Reference(
-            encoded,
-            table.n_categories,
-            distinct.groups,
-            table.positions,
-            [roles.exposure, roles.time],
-        )
+        found = relevant[: encoded.shape[1]] / relevant[: encoded.shape[1]].sum()
+        reference = Reference(encoded, table.n_categories, distinct.groups, table.positions, hidden)
         support = Support.learn(reference, found, leading_columns(reference, found))
         points = coordinates(table.rows)[:, support.leading]
         times = None if roles.time is None else table.rows[:, roles.time]
@@ -197,7 +199,7 @@ class SurefootRegressor(IntervalRegressor):
         self.predictor_ = predictor = learnt.predictor
 
         with serial_blas():
-            self.feature_importances_ = importances(
+            shares = importances(
                 predictor, encoded, predictor.own_table(X), table.positions, found, roles.exposure
             )
             rehearsal = Rehearsal(table, plan, learnt, coordinates, support, seed, self.n_jobs)
@@ -205,6 +207,8 @@ class SurefootRegressor(IntervalRegressor):
             self.calibration_, self.record_ = calibrate(
                 rehearsal, outcomes, self.estimator is not None
             )
+        folding = self.columns_.folding
+        self.feature_importances_ = shares if folding is None else folding.unfold(shares)
         self.sparsity_test_ = self._fitted_test(reference, table, found)
         self.notes_ = [*bounds.notes, *self._notes(given, table), *self.sparsity_test_.notes_]
         return self
@@ -331,6 +335,26 @@ class SurefootRegressor(IntervalRegressor):
         """Each row's whole distribution."""
         rows, test = self._encode(X), copy(self.sparsity_test_)
         return self._forecast_of(X, rows, lambda at: test.test_encoded(rows[at], None))
+
+    def suggest(self, candidates: Table | None = None, n: int = 5) -> pd.DataFrame:
+        """The `n` rows whose measurement would shrink the uncertainty most, the best first.
+
+        They are chosen from `candidates`, and keep their labels, or else are proposed inside the
+        range of the data. `gain` is the share of the uncertainty that each removes, given those
+        before it, and `reason` says why it helps.
+        """
+        check_is_fitted(self)
+        return suggestions(
+            self.sparsity_test_, self._learnt_task(), candidates, whole_number(n, "n")
+        )
+
+    def _learnt_task(self) -> Task:
+        reference = self.sparsity_test_.reference_
+        y, exposure = self.y_[reference.used], self.roles_.exposure
+        y = y if exposure is None else y / reference.table[reference.used, exposure]
+        source = Source(reference.table, reference.used, self.calibration_.locator.coordinates)
+        z = self._inner.transform.learnt(without_wild_values(y))
+        return Task.plain(source, z, reference.groups, [exposure])
 
     def explain(self, X: Table) -> pd.DataFrame:
         """`SparsityTest.explain` for these rows."""

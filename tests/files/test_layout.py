@@ -148,7 +148,7 @@ def test_the_first_accent_may_come_late(read):
         (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
         (b"PAR1 cut short", "cannot be read as Parquet"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "Cannot read"),
-        (",".join(f"c{i}" for i in range(2001)) + "\n", "2,001 columns. The limit is 2,000"),
+        (",".join(f"c{i}" for i in range(20_001)) + "\n", "20,001 columns. The limit is 20,000"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -31,9 +31,9 @@ def test_a_regressor_answers_as_it_did_and_can_be_saved_again(name, tmp_path):
 @pytest.mark.parametrize("name", [*CALIBRATED, "sparsity"])
 def test_the_same_rows_are_lonely(name):
     found = sf.load(RICH / f"{name}.surefoot").explain(NEW)["p_value"]
-    # The test is learnt anew, and now counts each group once.
-    assert np.abs(found - STORED[f"{name}_p_values"]).mean() < 0.02
-    assert np.mean((found < 0.05) == (STORED[f"{name}_p_values"] < 0.05)) > 0.97
+    before = STORED[f"{name}_p_values"]  # The test is learnt anew, and now has more views.
+    assert np.mean(found[before < 0.01] < 0.05) > 0.95
+    assert np.mean(found[before > 0.2] < 0.05) < 0.05
 
 
 def test_the_command_reads_new_rows_as_it_did(tmp_path):

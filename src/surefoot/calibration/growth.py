@@ -11,10 +11,9 @@ from surefoot.calibration.noise import POWERS, best_power, laplace_costs
 from surefoot.stored import stored
 
 SHARES = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-USUAL_DRIFT = 0.2  # the share that grows with the horizon, on the main dated tables
-# With no more log likelihood against it, the expected share stands. That is generous, as left-out
-# rows span little of either hint, and their errors are not independent.
-CHANCE_GAIN = 8.0
+# The share that is expected, and how much log likelihood it takes to overrule that. Left-out rows
+# span little of a predictor's doubt. These were tuned on the main quiet and dated tables.
+DOUBT, HORIZON = (1.0, 8.0), (0.2, 2.0)
 
 
 class Hints(NamedTuple):
@@ -68,14 +67,14 @@ class VarianceGrowth:
 
     @classmethod
     def learn(
-        cls, hints: Floats, sizes: Floats, weights: Floats, expected: float
+        cls, hints: Floats, sizes: Floats, weights: Floats, expected: float, gain: float
     ) -> "VarianceGrowth":
         """Of the shares that the errors' `sizes` allow, the nearest to `expected`."""
         if not hints.any():
             return cls()
         tried = [cls(float(np.median(hints[hints > 0])), share) for share in SHARES]
         costs = laplace_costs(sizes, weights, np.log([growth(hints) for growth in tried]))[0]
-        likely = compress(tried, costs <= costs.min() + CHANCE_GAIN)
+        likely = compress(tried, costs <= costs.min() + gain)
         return min(likely, key=lambda growth: abs(growth.share - expected))
 
     def __call__(self, hints: Floats) -> Floats:
@@ -107,9 +106,11 @@ class Growth:
         growth = cls(least, usual, np.maximum(largest, usual), 0 * usual, flat, flat)
         for j, logs in enumerate(growth.logs(hints).T):
             growth.powers[j] = best_power(errors / growth(hints), weights, logs, POWERS[:11])[0]
-        growth.doubt = VarianceGrowth.learn(hints.variances, errors / growth(hints), weights, 1.0)
+        growth.doubt = VarianceGrowth.learn(
+            hints.variances, errors / growth(hints), weights, *DOUBT
+        )
         errors = errors / growth(hints)
-        growth.horizon = VarianceGrowth.learn(hints.horizons, errors, weights, USUAL_DRIFT)
+        growth.horizon = VarianceGrowth.learn(hints.horizons, errors, weights, *HORIZON)
         return growth
 
     def logs(self, hints: Hints) -> Floats:

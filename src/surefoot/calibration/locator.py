@@ -100,7 +100,6 @@ class Locator:
 
     def widened(self, found: Located, p_values: Floats, unknown_relevance: Floats) -> Floats:
         """The spreads, given what the sparsity test finds."""
-        spreads = np.maximum(
-            found.spreads, self.flagged.least(found.noise / found.doubts, p_values)
-        )
+        least = self.flagged.least(found.noise / found.doubts, p_values, unknown_relevance)
+        spreads = np.maximum(found.spreads, least)
         return self.spread.with_unknown(spreads, self.flagged.pair * unknown_relevance)

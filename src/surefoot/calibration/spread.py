@@ -13,7 +13,7 @@ from surefoot.stored import stored
 # A rehearsal sees a dozen holes, and sees them with hindsight: the scale, the penalties and the
 # blend were chosen with their rows in. Real holes go worse, by about this many average errors for
 # each unit of the three distances. They were tuned on the carved main tables of the benchmarks.
-MARGINS = np.array([0.15, 0.3, 0.15])
+MARGINS = np.array([0.15, 0.33, 0.3])
 LARGEST_PULL = 8.0
 STEEPEST = 3.0  # standard deviations of the response, for each unit of distance
 
@@ -103,11 +103,14 @@ class FlagWidening:
 
     It rises from nothing at the p-value `start` to the share `most` at a tenth of that. A pair of
     values that never met counts as an unknown cell does, but for the share `pair` of its relevance.
+    Even where no column matters, it adds up to the share `unmet`.
     """
 
-    most: float = 0.25
+    most: float = 0.08
     start: float = 0.1
     pair: float = 0.25
+    unmet: float = 0.25
 
-    def least(self, noise: Floats, p_values: Floats) -> Floats:
-        return noise * (1 + self.most * np.clip(np.log10(self.start / p_values), 0, 1))
+    def least(self, noise: Floats, p_values: Floats, unknown_relevance: Floats) -> Floats:
+        flagged = self.most * np.clip(np.log10(self.start / p_values), 0, 1)
+        return noise * (1 + np.maximum(flagged, np.minimum(unknown_relevance, self.unmet)))

@@ -17,6 +17,7 @@ from surefoot.cli.compare import compare
 from surefoot.cli.fit import fit
 from surefoot.cli.predict import predict
 from surefoot.cli.simulate import simulate
+from surefoot.cli.suggest import suggest
 from surefoot.errors import InputError
 
 app = typer.Typer(
@@ -29,6 +30,7 @@ app = typer.Typer(
 app.command(no_args_is_help=True)(predict)
 app.command(no_args_is_help=True)(fit)
 app.command(no_args_is_help=True)(check)
+app.command(no_args_is_help=True)(suggest)
 app.command(no_args_is_help=True)(compare)
 app.command(no_args_is_help=True)(simulate)
 

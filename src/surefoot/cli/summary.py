@@ -39,7 +39,8 @@ def describe_training(training: Training, one_sheet: bool) -> Iterator[str]:
         if names:
             more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
             listed = ", ".join(_described(name, training) for name in names[:_LISTED])
-            yield f"  {use}: {listed}{more}"
+            advice = " (--number or --category uses one)" * (kind == "identifier")
+            yield f"  {use}: {listed}{more}{advice}"
 
 
 def _described(name: str, training: Training) -> str:

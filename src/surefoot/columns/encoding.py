@@ -2,9 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns import limits
@@ -18,6 +20,7 @@ from surefoot.columns.cells import (
     kind_of,
     label,
 )
+from surefoot.columns.folding import Folding
 from surefoot.errors import InputError
 from surefoot.stored import stored
 
@@ -62,18 +65,26 @@ class Columns:
     """Names, kinds and categories. A category's code is its place in `categories[j]`.
 
     Codes run from the most common category to the least. A missing value of any kind is NaN. The
-    columns of an array are called `x0`, `x1` and so on, and `named` is then false.
+    columns of an array are called `x0`, `x1` and so on, and `named` is then false. With a
+    `folding`, these describe the folded columns.
     """
 
     names: list[str]
     kinds: list[str]
     categories: list[list[str]]
     named: bool
+    folding: Folding | None = None
 
     @classmethod
     def learn(cls, X: Table) -> tuple["Columns", Floats]:
         """The columns of a training table, and the table encoded."""
-        table = as_frame_or_numbers(X)
+        if sparse.issparse(X):
+            _check_size(*X.shape)
+        if folding := Folding.learn(X):
+            names = folding.names
+            columns = cls(names, [NUMBER] * len(names), [[] for _ in names], False, folding)
+            return columns, columns.encode(X)
+        table = as_frame_or_numbers(X.toarray() if sparse.issparse(X) else X)
         _check_size(*table.shape)
         p, named = table.shape[1], _has_names(table)
         columns = cls([f"x{j}" for j in range(p)], [NUMBER] * p, [[] for _ in range(p)], named)
@@ -91,8 +102,17 @@ class Columns:
         """The number of categories in each column, 0 where it is not categorical."""
         return np.array([len(categories) for categories in self.categories], np.int64)
 
+    @property
+    def n_given(self) -> int:
+        """The number of columns in the user's table."""
+        return len(self.names if self.folding is None else self.folding.places)
+
     def find(self, column: str | int) -> int:
         """The position of a column that is given by name or by position."""
+        if self.folding is not None:
+            raise InputError(
+                f"No column of so wide a sparse table can have a role, as {column!r} has."
+            )
         if isinstance(column, int | np.integer) and 0 <= column < len(self.names):
             return int(column)
         if column not in self.names:
@@ -101,7 +121,7 @@ class Columns:
 
     def select(self, X: Table, model: str = "the model") -> pd.DataFrame | Floats:
         """Our columns of `X`, in our order: by name if both sides have names, else by place."""
-        table = as_frame_or_numbers(X)
+        table = X if sparse.issparse(X) else as_frame_or_numbers(X)
         if self.named and isinstance(table, pd.DataFrame) and _has_names(table):
             given = [str(name) for name in table.columns]
             counts = Counter(given)
@@ -110,12 +130,14 @@ class Columns:
             if doubled := [name for name in self.names if counts[name] > 1]:
                 raise InputError(f"More than one column is called {doubled[0]!r}.")
             return table if given == self.names else table.iloc[:, [*map(given.index, self.names)]]
-        if table.shape[1] != len(self.names):
+        if table.shape[1] != self.n_given:
             raise InputError(
                 f"X has {table.shape[1]} features, but {model} is expecting "
-                f"{len(self.names)} features as input."
+                f"{self.n_given} features as input."
             )
-        return table
+        if self.folding is not None:
+            return self.folding(table)
+        return as_frame_or_numbers(X.toarray()) if sparse.issparse(X) else table
 
     def encode(self, X: Table, model: str = "the model") -> Floats:
         """`X` as a new C-ordered array of floats, `(n, p)`."""
@@ -145,6 +167,19 @@ class Columns:
             values = [spelt.get(str(value).lower(), value) for value in values]
         codes = known.get_indexer(pd.Index([label(value) for value in values], dtype=object))
         return np.asarray(np.append(codes, np.nan)[places])
+
+    def decode(self, rows: Floats) -> pd.DataFrame:
+        """A table that `encode` would turn into `rows`."""
+        table: dict[int, Any] = dict(enumerate(rows.T))
+        for j, (kind, x) in enumerate(zip(self.kinds, rows.T, strict=True)):
+            if kind == CATEGORY:
+                codes = np.nan_to_num(x, nan=-1).astype(np.int64)
+                table[j] = pd.Categorical.from_codes(codes, self.categories[j])
+            elif kind == DATE:
+                table[j] = pd.to_datetime(np.round(x * 86400), unit="s")
+            elif kind == BOOLEAN and np.isin(x, [0, 1]).all():
+                table[j] = x == 1
+        return pd.DataFrame(table).set_axis(self.names, axis=1)
 
     def value(self, j: int, value: float) -> float | pd.Timestamp:
         """An encoded number or date of column `j` as itself."""

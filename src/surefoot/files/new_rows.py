@@ -24,6 +24,22 @@ class Block:
     y: np.ndarray | None
     numbers: dict[int, np.ndarray]
 
+    @staticmethod
+    def join(blocks: list["Block"]) -> "Block":
+        """The rows end to end, without their targets."""
+        shared = set.intersection(*(set(block.numbers) for block in blocks))
+        numbers = {j: np.concatenate([block.numbers[j] for block in blocks]) for j in shared}
+        X = pd.concat([block.X for block in blocks], ignore_index=True)
+        return Block(Cells.join([block.cells for block in blocks]), X, None, numbers)
+
+    def take(self, places: np.ndarray) -> "Block":
+        cells = Cells([own.take(places) for own in self.cells.columns], self.cells.rows[places])
+        X, y = (
+            self.X.iloc[places].reset_index(drop=True),
+            None if self.y is None else self.y[places],
+        )
+        return Block(cells, X, y, {j: values[places] for j, values in self.numbers.items()})
+
 
 def read_new(
     source: Source, schema: Schema, spelling: Spelling, only_blank_target: bool = False

@@ -11,6 +11,7 @@ from surefoot.errors import InputError
 from surefoot.files.categories import learn_categories, read_categories
 from surefoot.files.kinds import guess_kind
 from surefoot.files.schema import Schema
+from surefoot.files.serials import is_serial
 from surefoot.files.source import Cells, Source
 from surefoot.files.text import missing_as_null
 from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts, unanimous
@@ -76,9 +77,10 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
         rows_without_target = int((~known).sum())
 
     columns, groups, weights = {}, None, None
+    time_place = None if roles.time is None else source.require(roles.time)
     for place, name in enumerate(source.names):
         kind = told.get(place) or guess_kind(source.header[place], cells.columns[place])
-        if roles.time is not None and place == source.require(roles.time):
+        if place == time_place:
             kind = _time_kind(source, cells, place, kind)
         schema.kinds[name] = kind
         advice = f"If the column is not {kind}s, give --category {name!r} or --ignore {name!r}."
@@ -93,13 +95,21 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
         elif kind == "weight":
             weights = _numbers(reader, cells, place, schema, "A weight must be a number.")
             refuse_unless_amounts(source, cells, place, weights, "a weight")
+    serials = [
+        name for place, name in enumerate(source.names)
+        if schema.kinds[name] == "number" and place not in told and place != time_place
+        and is_serial(name, columns[name], None if y is None else y.to_numpy())
+    ]  # fmt: skip
+    for name in serials if len(serials) < len(columns) else ():
+        schema.kinds[name] = "identifier"
+        del columns[name]
     if not columns:
         unused = ", ".join(f"{name} ({kind})" for name, kind in schema.kinds.items())
         raise InputError(f"{source.label} has no column to use as a predictor: {unused}.")
     schema.decimal, schema.date_order = unanimous(reader.marks), unanimous(reader.orders)
     X = pd.DataFrame(columns)
     _refuse_unlabelled_totals(source, cells, X, y)
-    time_column = None if roles.time is None else source.names[source.require(roles.time)]
+    time_column = None if time_place is None else source.names[time_place]
     training = Training(
         schema=schema,
         X=X,

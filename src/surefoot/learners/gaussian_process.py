@@ -157,17 +157,17 @@ def _fitted(task: Task, tuned: Tuned) -> Process:
     return process
 
 
-def _on_all_rows(task: Task) -> Process:
+def on_all_rows(task: Task) -> Process:
     return _fitted(task.sample(MOST_ROWS), task.tuned(tune))
 
 
 def _precision(task: Task) -> Floats:
-    return inverse_of(task.tuned(_on_all_rows).factor)
+    return inverse_of(task.tuned(on_all_rows).factor)
 
 
 def _without_a_fold(task: Task) -> Process:
     """From the inverse covariance of all the rows, at a small part of the cost of a new fit."""
-    whole, precision = task.tuned(_on_all_rows), task.tuned(_precision)
+    whole, precision = task.tuned(on_all_rows), task.tuned(_precision)
     kept = np.isin(whole.source.positions, task.source.positions)
     z = np.zeros(len(kept))
     z[kept] = task.z - task.base.offsets
@@ -192,7 +192,7 @@ def gaussian_process(task: Task, seed: int) -> Part | None:
         if task.tuned(tune).squared_error > most:
             return None
     if task.final:
-        return task.tuned(_on_all_rows)
+        return task.tuned(on_all_rows)
     if task.shared is not None and task.n_table <= MOST_ROWS:
         return _without_a_fold(task)
     return _fitted(task.sample(MOST_ROWS), task.tuned(tune))

@@ -78,7 +78,7 @@ class Groundwork:
         candidates, sample = Transform.candidates(y), self.smoothed
         if self.table.roles.exposure is not None or len(candidates) == 1:
             return candidates[0]
-        nothing = Base(*(np.zeros((len(sample), *shape)) for shape in [(3,), (), (0,)]))
+        nothing = Base.nothing(len(sample))
 
         def evidence(transform: Transform) -> float:
             z, slopes = transform.learnt(y[sample]), transform.log_slope(y[sample])

@@ -61,5 +61,9 @@ class Levels:
         """From 0 on the levels to 1 well away from them."""
         return np.asarray(np.minimum(self.quickness * self._depths(rows).sum(axis=1), 1))
 
+    def deviations(self, rows: Floats) -> Floats:
+        """The standard deviation of each column's unseen bend."""
+        return np.asarray(self._depths(rows) * np.sqrt(self.bends))
+
     def variances(self, rows: Floats) -> Floats:
-        return np.asarray(self._depths(rows) ** 2 @ self.bends)
+        return np.asarray((self.deviations(rows) ** 2).sum(axis=1))

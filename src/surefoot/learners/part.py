@@ -12,10 +12,11 @@ import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.training import blanked
 from surefoot.engine.ensembles import Recipe, grow_ensemble
 from surefoot.engine.ranks import Ranks, few_categories, rank_columns
 from surefoot.engine.trees import Trees
-from surefoot.relevance import most_relevant
+from surefoot.relevance import most_relevant, relevance
 from surefoot.stored import stored
 
 Settings = TypeVar("Settings")
@@ -30,6 +31,10 @@ class Base(NamedTuple):
     fits: Floats
     offsets: Floats
     features: Floats
+
+    @classmethod
+    def nothing(cls, n: int) -> "Base":
+        return cls(np.zeros((n, 3)), np.zeros(n), np.zeros((n, 0)))
 
     def take(self, places: Ints) -> "Base":
         return Base(*(values[places] for values in self))
@@ -108,6 +113,22 @@ class Task:
     n_table: int  # the rows of the whole table
     held: Ints  # the places in it of those that will be predicted
     shared: Callable[[Callable[["Task"], Any]], Any] | None = None
+
+    @classmethod
+    def plain(cls, source: Source, z: Floats, groups: Ints, hidden: list[int | None]) -> "Task":
+        """The whole table, with nothing to build on."""
+        rows, n, n_categories = (
+            blanked(source.rows(), hidden),
+            len(z),
+            source.coordinates.n_categories,
+        )
+        return cls(
+            rows=rows, source=source, z=z, weights=np.ones(n), groups=groups,
+            base=Base.nothing(n), n_categories=n_categories,
+            relevance=relevance(rows, n_categories, z, None),
+            shown=np.ones(rows.shape[1], np.bool_),
+            time=None, n_table=n, held=np.empty(0, np.int64),
+        )  # fmt: skip
 
     @property
     def final(self) -> bool:

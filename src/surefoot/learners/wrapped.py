@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import ndtri
 from sklearn.utils import _safe_indexing
 
@@ -35,6 +36,10 @@ def _filled(X: Table, missing: Bools, fills: Floats) -> Table:
 
 def own_table(columns: Columns, dropped: int | None, X: Table) -> Table:
     """The predictors in `X`, in its own kind of frame if it has no other columns."""
+    if sparse.issparse(X) and dropped is None:
+        return sparse.csr_matrix(X) if sparse.isspmatrix(X) else sparse.csr_array(X)
+    if columns.folding is not None:
+        return X
     table = columns.select(X)
     if dropped is not None:
         return _safe_indexing(table, np.delete(np.arange(table.shape[1]), dropped), axis=1)

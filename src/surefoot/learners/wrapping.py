@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from surefoot.arrays import Floats, Ints, Table
@@ -67,7 +68,8 @@ class WrappedLearner:
             fitted = self._fitted(every, None)
         except (TypeError, ValueError):
             reads_tables = isinstance(self.estimator, TableEstimator)
-            if complete.all() or reads_tables or hasattr(self.estimator, "steps"):
+            could_read = complete.all() or reads_tables or hasattr(self.estimator, "steps")
+            if could_read and not sparse.issparse(self.X):
                 raise
             space = Space.learn(table.rows, table.n_categories, scale=False)
             fitted = self._fitted(every, space)

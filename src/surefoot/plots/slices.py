@@ -13,19 +13,6 @@ from surefoot.columns.encoding import Columns
 from surefoot.plots.scales import Feature, choose_columns
 
 
-def decode(columns: Columns, rows: Floats) -> pd.DataFrame:
-    """A table that `columns` would encode as `rows`."""
-    table: dict[str, Any] = {}
-    for name, kind, levels, x in zip(
-        columns.names, columns.kinds, columns.categories, rows.T, strict=True
-    ):
-        if kind == CATEGORY:
-            table[name] = pd.Categorical.from_codes(np.nan_to_num(x, nan=-1).astype(int), levels)
-        else:
-            table[name] = pd.to_datetime(np.round(x * 86400), unit="s") if kind == DATE else x
-    return pd.DataFrame(table)
-
-
 class Slices:
     """Cells are copied from the user's table, so a pipeline sees the types it was fitted on."""
 

@@ -17,7 +17,6 @@ from surefoot.columns.encoding import Columns
 from surefoot.errors import InputError
 from surefoot.plots.plane import GRID_POINTS, as_cells, scatter_rows
 from surefoot.plots.scales import Feature, Scale, choose_columns
-from surefoot.plots.slices import decode
 from surefoot.plots.style import BLUE, FLAGGED, LEGEND, TRAINING, Display
 from surefoot.sparsity.estimator import SparsityTest
 
@@ -79,8 +78,8 @@ class SparsityMapDisplay(Display):
         names = [scale.name for scale in scales]
         kinds, levels = [s.kind for s in scales], [columns.categories[j] for j in places]
         pair = Columns(names, kinds, levels, named=True)
-        flat = clone(test).fit(decode(pair, points), groups=test.groups_)
-        p = flat.p_values(decode(pair, np.column_stack([x.ravel(), y.ravel()]))).reshape(x.shape)
+        flat = clone(test).fit(pair.decode(points), groups=test.groups_)
+        p = flat.p_values(pair.decode(np.column_stack([x.ravel(), y.ravel()]))).reshape(x.shape)
         holes = test.find_holes(MOST_HOLES)
         holes = holes.loc[[i for i, own in holes["columns"].items() if set(own) <= set(names)]]
         return cls(scales, grids, p, test.alpha, points, holes, new, flagged).plot(ax)

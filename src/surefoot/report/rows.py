@@ -10,7 +10,6 @@ from surefoot.model import SurefootRegressor
 from surefoot.plots import BandDisplay, CoverageDisplay, IntervalsDisplay, SparsityMapDisplay
 from surefoot.plots.results import coverage_table
 from surefoot.plots.scales import Scale, ranked_columns
-from surefoot.plots.slices import decode
 from surefoot.report import answer, pictures
 from surefoot.report.digest import Digest, Kept
 from surefoot.report.flagged import flagged_rows
@@ -61,7 +60,7 @@ def _predictions(
         ),
     )
     if rows.shape[1] == 1 and ranked_columns(model.columns_, rows, None):
-        X, y = decode(model.columns_, rows), pd.Series(model.y_, name=target)
+        X, y = model.columns_.decode(rows), pd.Series(model.y_, name=target)
         yield picture(
             "The fit",
             "A new row in a hatched part is flagged.",

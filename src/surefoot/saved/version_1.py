@@ -16,7 +16,7 @@ from surefoot.saved.layout import Reader, build
 
 # The parts whose fields are as they were, under their old names.
 UNCHANGED = {
-    "Axis": "axis", "Columns": "columns", "Design": "design", "Forest": "forest",
+    "Axis": "axis", "Design": "design", "Forest": "forest",
     "GivenVariance": "given variance", "Kernel": "kernel basis",
     "KernelVariance": "kernel variance", "LeastSquares": "least squares",
     "LinearVariance": "linear variance",
@@ -28,6 +28,7 @@ UNCHANGED = {
 # The new name, the renamed fields and the added ones.
 CHANGED: dict[str, tuple[str, dict[str, str], dict[str, Any]]] = {
     "Basis": ("basis", {}, {"n_multiplied": 4, "largest_factor": 4.0}),
+    "Columns": ("columns", {}, {"folding": None}),
     "Factor": ("factor", {"has_gaps": "has_missing"}, {}),
     "Neighbours": ("neighbours", {"owners": "groups"}, {}),
     "Schema": ("schema", {}, {"exposure": None}),
@@ -161,7 +162,7 @@ def _calibration(old: Any, coordinates: Any, predicts_means: bool) -> Any:
         ),
         noise=_new("noise model", log_factors=no_effects, trees=was.noise.trees, quietest=0.02),
         spread=_new("spread", **vars(was.spread), margins=np.zeros(3), guessing=0.8),
-        flagged=_new("flag widening", most=0.0, start=0.1, pair=0.0),
+        flagged=_new("flag widening", most=0.0, start=0.1, pair=0.0, unmet=0.0),
         bounds=was.transform(np.array([low, np.inf])),
         credible=was.transform(
             np.array([old.y_.min() - np.ptp(old.y_), old.y_.max() + np.ptp(old.y_)])

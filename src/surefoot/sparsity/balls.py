@@ -58,6 +58,7 @@ class Balls:
     n_neighbours: int
     directions: Floats
     depth_weight: float = 0.25
+    by_chance: tuple[float, float] = (0.22, 0.26)  # what a row close to another gets in a plane
 
     @classmethod
     def learn(cls, reference: Reference, columns: Ints, scale: bool) -> "Balls | None":
@@ -119,3 +120,7 @@ class Balls:
         size = radii ** (1 - self.depth_weight) * depth**self.depth_weight
         statistic[complete] = 1 - 1 / (1 + size)
         return statistic
+
+    def could_be_chance(self, statistics: Floats) -> Floats:
+        """1 for a ball that rows scattered on a plane would leave anyway, down to 0."""
+        return np.asarray(np.interp(statistics, self.by_chance, [1, 0]) * (len(self.columns) == 2))

@@ -46,12 +46,11 @@ class Distance:
         """The positions `(n, k)` of the most similar training rows."""
         return self.neighbours.query(self.points(rows), min(k, len(self.neighbours)))[1]
 
-    def by_column(self, rows: Floats, nearest: Ints) -> Floats:
-        """Each column's share `(n, p)` of the squared distance to the rows in `nearest`."""
-        offsets = np.clip(self.points(rows)[:, None] - self.neighbours.points[nearest], -1e99, 1e99)
-        squares = np.zeros(rows.shape)
-        np.add.at(squares.T, self.space.sources, (offsets**2).sum(axis=1).T)
-        return np.asarray(squares / np.maximum(squares.sum(axis=1, keepdims=True), 1e-300))
+    def by_column(self, row: Floats, other: Floats) -> Floats:
+        """Each column's share `(p,)` of the squared distance between two rows."""
+        offsets = np.clip(np.subtract(*self.points(np.array([row, other]))), -1e99, 1e99)
+        squares = np.bincount(self.space.sources, offsets**2, len(row))
+        return np.asarray((squares / max(squares.sum(), 1e-300)).round(9))
 
     def statistic(self, rows: Floats, skip: Ints) -> Floats:
         distances = self.neighbours.query(self.points(rows), self.k, skip)[0]

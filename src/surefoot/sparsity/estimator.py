@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Ints, Table
@@ -28,7 +29,7 @@ from surefoot.folds.copies import Distinct
 from surefoot.relevance import relevance
 from surefoot.sparsity.batch import BatchCounts, BatchVerdict
 from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence
-from surefoot.sparsity.holes import find_holes, hole_table
+from surefoot.sparsity.holes import empty_interior, find_holes, hole_table
 from surefoot.sparsity.reasons import Explainer, sentence
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.times import Period
@@ -99,6 +100,11 @@ class SparsityTest(TableEstimator):
         self.scale = scale
         self.n_jobs = n_jobs
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     @all_or_nothing
     def fit(self, X: Table, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Learn where the rows of `X`, `(n, p)`, lie.
@@ -137,7 +143,7 @@ class SparsityTest(TableEstimator):
         elif (k := whole_number(self.n_neighbors, "n_neighbors")) >= n:
             raise InputError(f"n_neighbors={k} needs more than {k} training rows; there are {n}.")
         relevance = relevance if adaptive else None
-        self.columns_, self.n_features_in_ = columns, p
+        self.columns_, self.n_features_in_ = columns, columns.n_given
         self.reference_, self.period_ = reference, period
         self.relevance_ = np.full(p, 1 / p) if relevance is None else relevance
         self.evidence_ = Evidence.learn(
@@ -194,7 +200,7 @@ class SparsityTest(TableEstimator):
         p_values = evidence.p_values(scores.max(axis=1))
         if self.period_ is not None:
             p_values[self.period_.is_odd(rows)] = evidence.least_p_value
-        return Tested(scores, p_values, evidence.unknown_relevance(seen, self.relevance_))
+        return Tested(scores, p_values, evidence.unknown_relevance(seen, scores, self.relevance_))
 
     def explain(self, X: Table) -> pd.DataFrame:
         """A table with the index of `X`, and these columns.
@@ -221,7 +227,8 @@ class SparsityTest(TableEstimator):
         Unless `with_nearest`, only a flagged row's nearest rows are looked for.
         """
         rows, names, (scores, p, _) = self.reference_.hide(encoded), self.columns_.names, tested
-        table, evidence = pd.DataFrame(self.columns_.select(X)), self.evidence_
+        evidence, has_labels = self.evidence_, self.columns_.n_categories.any()
+        table = pd.DataFrame(self.columns_.select(X) if has_labels else encoded, copy=False)
         explainer = Explainer(self.columns_, evidence, self.reference_.rows)
 
         def search(block: slice) -> Ints:
@@ -266,7 +273,7 @@ class SparsityTest(TableEstimator):
         """`check_batch` for a batch that comes in pieces, in memory that does not grow with it."""
         check_is_fitted(self)
         reference = self.reference_
-        counts = BatchCounts(len(self.evidence_.left_out), self.n_features_in_)
+        counts = BatchCounts(len(self.evidence_.left_out), len(self.columns_.names))
         for rows in map(self._encode, blocks):
             counts.add(reference.hide(rows), self.test_encoded(rows, self.n_jobs).p_values)
         return counts.verdict(self.columns_, reference.rows, reference.groups, self.alpha)
@@ -279,7 +286,7 @@ class SparsityTest(TableEstimator):
 
         columns, centre, low, high
             The one to three columns, and in their own units the middle and the extent of the
-            ellipse that is empty.
+            ellipse that is empty. For the inside of a two-level design they are its factors.
         missing_rows
             How many rows the hole would hold at the density round it.
         p_value, description
@@ -287,4 +294,5 @@ class SparsityTest(TableEstimator):
         check_is_fitted(self)
         lines = self.evidence_.single
         holes = find_holes(lines, lines.continuous(), self.alpha)
+        holes = [*empty_interior(lines, self.columns_), *holes]
         return hole_table(holes[: whole_number(most, "most")], self.columns_)

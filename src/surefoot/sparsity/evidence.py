@@ -4,33 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
-from surefoot.engine.threads import map_blocks, map_threads, serial_blas
+from surefoot.arrays import Bools, Floats, Ints
+from surefoot.engine.threads import map_blocks, serial_blas
 from surefoot.folds.groups import NOBODY, group_sizes
-from surefoot.sparsity.balls import MOST_AXES, Balls
+from surefoot.sparsity.balls import Balls
 from surefoot.sparsity.distance import Distance
+from surefoot.sparsity.fingerprints import Fingerprints
+from surefoot.sparsity.nearness import Nearness
 from surefoot.sparsity.reference import Reference
+from surefoot.sparsity.relations import Relations
 from surefoot.sparsity.single import SingleColumns
 from surefoot.sparsity.tails import Ranking, Tail
 from surefoot.sparsity.unseen import Pairs, Unseen
+from surefoot.sparsity.views import DISTANCE_SHARE, View, adaptive_views
+from surefoot.sparsity.voids import Voids
 from surefoot.stored import stored
 
-View = Distance | SingleColumns | Balls | Pairs
 MOST_LEFT_OUT, BLOCK_ROWS = 10_000, 1024
-# How the false alarms are divided among the kinds of view.
-DISTANCE_SHARE, SINGLE_SHARE, PAIRS_SHARE, BALLS_SHARE = 0.1, 0.4, 0.1, 0.4
-
-
-def _ball_columns(single: SingleColumns, relevance: Floats | None) -> list[Ints]:
-    """The sets of columns in which to look for empty balls."""
-    ranked = single.continuous()
-    if len(ranked) < 2:
-        return []
-    if relevance is None:
-        return [np.sort(ranked)]
-    n_relevant = np.count_nonzero(relevance[ranked] > 0.3 * relevance[ranked[0]])
-    sizes = {2, min(3, len(ranked)), min(max(n_relevant, 2), MOST_AXES)}
-    return [np.sort(ranked[:size]) for size in sorted(sizes)]
 
 
 @stored("evidence")
@@ -46,10 +36,12 @@ class Evidence:
     distance: Distance
     single: SingleColumns
     unseen: Unseen
+    nearness: Nearness | None
     views: list[View]
     alarm_shares: Floats
     tails: list[Tail]
     left_out: Ranking
+    beyond_doubt: float = 3.0  # a score this far above every left-out row's
 
     @classmethod
     def learn(
@@ -70,25 +62,17 @@ class Evidence:
         distance = Distance.learn(reference, k, scale, counted if adaptive else None)
         views: list[tuple[View, float]] = [(distance, DISTANCE_SHARE)]
         if adaptive:
-            found = map_threads(
-                lambda columns: Balls.learn(reference, columns, scale),
-                _ball_columns(single, relevance),
-                n_jobs,
-            )
-            balls = [view for view in found if view is not None]
-            views += [
-                (single, SINGLE_SHARE),
-                (Pairs.learn(rows, n_categories, counted, groups), PAIRS_SHARE),
-            ]
-            views += [(view, BALLS_SHARE / len(balls)) for view in balls]
+            with serial_blas():
+                views += adaptive_views(single, relevance, scale, n_jobs)
+        nearness = Nearness.learn(reference, single.continuous()[:2], counted) if adaptive else None
         shares = np.array([share for _, share in views])
         unseen, unranked = (
             Unseen.learn(rows, n_categories, groups),
             Ranking(np.empty(0), np.empty(0)),
         )
         evidence = cls(
-            distance, single, unseen, [view for view, _ in views], shares / shares.sum(), [],
-            unranked,
+            distance, single, unseen, nearness, [view for view, _ in views], shares / shares.sum(),
+            [], unranked,
         )  # fmt: skip
 
         if adaptive and n > MOST_LEFT_OUT:
@@ -97,11 +81,12 @@ class Evidence:
             chosen = np.sort(np.argsort(lots)[:MOST_LEFT_OUT])
             rows, groups, weights = rows[chosen], groups[chosen], weights[chosen]
         statistics = evidence._statistics(rows, groups, n_jobs)
-        for view, column in zip(evidence.views, statistics.T, strict=False):
-            # Rows that lack a ball's columns must not hand their false alarms to the others.
-            seen = column[column > 0] if isinstance(view, Balls) else column
+        applies = evidence._applies(rows)
+        for view, column, own in zip(evidence.views, statistics.T, applies.T, strict=False):
+            # A row at the edge of the data, or on another row, touches no ball at all.
+            seen = column[column > 0 if isinstance(view, Balls) else own]
             evidence.tails.append(Tail.learn(seen if len(seen) else column))
-        scores = evidence._on_one_scale(statistics).max(axis=1)
+        scores = evidence._on_one_scale(statistics, rows, groups).max(axis=1)
         evidence.left_out = Ranking.learn(scores, groups, weights)
         return evidence
 
@@ -115,15 +100,33 @@ class Evidence:
         with serial_blas():
             return np.concatenate(map_blocks(work, len(rows), BLOCK_ROWS, n_jobs))
 
-    def _on_one_scale(self, statistics: Floats) -> Floats:
-        for v, tail in enumerate(self.tails):
-            statistics[:, v] = tail(statistics[:, v]) + np.log(self.alarm_shares[v])
+    def _applies(self, rows: Floats) -> Bools:
+        """Whether each view can judge each row. Some need all of their columns."""
+        applies = np.ones((len(rows), len(self.views)), np.bool_)
+        for v, view in enumerate(self.views):
+            if isinstance(view, Balls | Voids | Relations):
+                applies[:, v] = ~np.isnan(rows[:, view.columns]).any(axis=1)
+        return applies
+
+    def _on_one_scale(self, statistics: Floats, rows: Floats, skip: Ints) -> Floats:
+        discounts = 0 if self.nearness is None else self.nearness.discounts(rows, skip)
+        # A row's false alarms are divided among the views that can judge it.
+        totals = self._applies(rows) @ self.alarm_shares
+        for v, (view, tail) in enumerate(zip(self.views, self.tails, strict=True)):
+            doubt: Floats | float = float(isinstance(view, Distance))
+            if isinstance(view, SingleColumns | Balls | Voids):
+                doubt = view.could_be_chance(statistics[:, v])
+            statistics[:, v] = tail(statistics[:, v]) + np.log(
+                self.alarm_shares[v] / totals.round(9)
+            )
+            statistics[:, v] -= doubt * discounts
         return statistics
 
     def by_view(self, rows: Floats, n_jobs: int | None) -> Floats:
         """New rows' scores in each of `views`, and last for anything unseen."""
         rows = self.single.rounded(rows) if len(self.views) > 1 else rows
-        return self._on_one_scale(self._statistics(rows, np.full(len(rows), NOBODY), n_jobs))
+        skip = np.full(len(rows), NOBODY)
+        return self._on_one_scale(self._statistics(rows, skip, n_jobs), rows, skip)
 
     @property
     def least_p_value(self) -> float:
@@ -132,7 +135,13 @@ class Evidence:
     def p_values(self, scores: Floats) -> Floats:
         return self.left_out.p_values(scores)
 
-    def unknown_relevance(self, rows: Floats, relevance: Floats) -> Floats:
-        """`Pairs.unknown_relevance`, or 0 if pairs are not looked at."""
-        found = (v.unknown_relevance(rows, relevance) for v in self.views if isinstance(v, Pairs))
-        return next(found, np.zeros(len(rows)))
+    def unknown_relevance(self, rows: Floats, scores: Floats, relevance: Floats) -> Floats:
+        """The relevance of cells that go together as no training row's did, given `by_view`."""
+        found = np.zeros(len(rows))
+        for view, own in zip(self.views, scores.T, strict=False):
+            if isinstance(view, Pairs):
+                found = np.maximum(found, view.unknown_relevance(rows, relevance))
+            elif isinstance(view, Relations | Fingerprints):
+                surely = np.clip((own - self.left_out.scores[-1]) / self.beyond_doubt, 0, 1)
+                found = np.maximum(found, surely * view.relevance(relevance))
+        return found

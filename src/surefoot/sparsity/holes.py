@@ -11,6 +11,7 @@ from scipy.spatial import Delaunay
 from scipy.special import betaincc
 
 from surefoot.arrays import Floats, Ints
+from surefoot.columns.cells import NUMBER
 from surefoot.columns.encoding import Columns
 from surefoot.folds.groups import NOBODY
 from surefoot.sparsity.balls import Balls
@@ -27,6 +28,7 @@ class Hole(NamedTuple):
     high: Floats
     missing_rows: float
     p_value: float
+    is_box: bool = False
 
     def holds_centre_of(self, other: "Hole") -> bool:
         if not np.isin(self.columns, other.columns).all():
@@ -119,6 +121,41 @@ def find_holes(single: SingleColumns, ranked: Ints, alpha: float) -> list[Hole]:
     return sorted(holes, key=lambda hole: -hole.missing_rows)
 
 
+def empty_interior(single: SingleColumns, columns: Columns) -> list[Hole]:
+    """The inside of a design whose factors each have two levels, run about equally often."""
+    numbers = [
+        line
+        for line in single.lines
+        if columns.kinds[line.column] == NUMBER and len(line.values) > 1
+    ]
+    factors = [
+        line
+        for line in numbers
+        if len(line.values) == 2 and np.ptp(line.counts) <= line.counts.min() / 2
+    ]
+    if len(factors) < len(numbers) - 1:  # Among other numbers, 0 and 1 mean no and yes.
+        factors = [line for line in factors if line.values.tolist() != [0, 1]]
+    if len(factors) < max(2, len(numbers) / 2):
+        return []
+    low, high = np.array([line.values for line in factors]).T
+    places, n = np.array([line.column for line in factors]), len(single.reference.rows)
+    return [Hole(places, low, (low + high) / 2, high, n, 0.0, is_box=True)]
+
+
+def _interior_text(hole: Hole, columns: Columns) -> str:
+    def each(pattern: str) -> str:
+        spelt = [
+            pattern.format(columns.names[j], *(columns.spell(j, value) for value in values))
+            for j, *values in zip(hole.columns, hole.low, hole.centre, hole.high, strict=True)
+        ]
+        return ", ".join(spelt)
+
+    return (
+        f"No rows in the interior of the design, where {each('{0} is only ever {1} or {3}')}. "
+        f"A run at the centre ({each('{0} = {2}')}) would show any bend"
+    )
+
+
 def hole_table(holes: list[Hole], columns: Columns) -> pd.DataFrame:
     """The holes in the user's names and units."""
     records = []
@@ -132,6 +169,7 @@ def hole_table(holes: list[Hole], columns: Columns) -> pd.DataFrame:
             len(names), "No rows in the ellipsoid with"
         )
         text = f"{shape} {' and '.join(parts)}; about {hole.missing_rows:,.0f} would be expected"
+        text = _interior_text(hole, columns) if hole.is_box else text
         places = [
             dict(zip(names, map(columns.value, hole.columns, place), strict=True))
             for place in (hole.centre, hole.low, hole.high)

@@ -12,12 +12,16 @@ from surefoot.columns.encoding import Columns
 from surefoot.folds.groups import NOBODY
 from surefoot.sparsity.balls import Balls
 from surefoot.sparsity.evidence import Evidence
+from surefoot.sparsity.fingerprints import Fingerprints
+from surefoot.sparsity.relations import Relations
 from surefoot.sparsity.single import SingleColumns
 from surefoot.sparsity.unseen import Pairs
+from surefoot.sparsity.views import View
+from surefoot.sparsity.voids import Voids
 
 BEYOND, GAP, UNSEEN, MISSING = "beyond range", "gap", "unseen category", "missing value"
 NEWLY_MISSING = "is missing, which it never was in training"
-MOST_FINDINGS = 3
+MOST_FINDINGS, MOST_RELATED = 3, 4
 
 
 class Finding(NamedTuple):
@@ -68,6 +72,7 @@ class Explainer:
         sides = np.array([line.around(rows, skip)[:2] for line in single.lines])
         shown = (np.isinf(sides).any(axis=1)).T
         shown[with_gap, surprises[with_gap].argmax(axis=1)] = True
+        shown &= (sides[:, 0] < sides[:, 1]).T
         for i, at in sorted(np.argwhere(shown).tolist(), key=lambda cell: -surprises[*cell]):
             line, (below, above) = single.lines[at], sides[at, :, i]
             j, name = line.column, self.columns.names[line.column]
@@ -88,15 +93,56 @@ class Explainer:
         cells = _listed([self._cell(row, j) for j in columns])
         return Finding(GAP, columns.tolist(), f"{cells} {verdict}")
 
-    def far(self, row: Floats, blame: Floats, nearest: int) -> Finding:
-        """The few columns that make up most of the distance to the most similar rows."""
-        ranked = np.argsort(-blame.round(9), kind="stable")[:MOST_FINDINGS]
-        columns = ranked[blame[ranked] >= 0.3 * blame[ranked[0]]]
-        there = _listed([self.columns.spell(j, self.training[nearest, j]) for j in columns])
-        verb = "is" if len(columns) == 1 else "are"
+    def far(self, row: Floats, nearest: int) -> Finding:
+        """The few columns that make up most of the distance to the most similar row."""
+        blame = self.evidence.distance.by_column(row, self.training[nearest])
+        if not blame.any():
+            return Finding(GAP, [], "few training rows are like this one")
+        ranked = np.argsort(-blame, kind="stable")[:MOST_FINDINGS]
+        columns = ranked[blame[ranked] >= 0.3 * blame[ranked[0]]].tolist()
+        pairs = [self._cells(j, row[j], self.training[nearest, j]) for j in columns]
+        here = [
+            f"{self.columns.names[j]} = {own}" for j, (own, _) in zip(columns, pairs, strict=True)
+        ]
+        verb, there = "is" if len(columns) == 1 else "are", _listed([pair[1] for pair in pairs])
+        text = f"{_listed(here)} {verb} far from the most similar training row ({there})"
+        return Finding(GAP, columns, text)
+
+    def unrelated(self, row: Floats, view: Relations) -> Finding:
+        blame = view.blame(row)
+        ranked = np.argsort(-(blame / blame.max()).round(6), kind="stable")[:MOST_RELATED]
+        columns = view.columns[np.sort(ranked[blame[ranked] >= 0.1 * blame.max()])]
+        verb = "breaks" if len(columns) == 1 else "break"
         return self.together(
-            row, columns, f"{verb} far from the most similar training row ({there})"
+            row, columns, f"{verb} a relation among columns that training rows keep"
         )
+
+    def dissimilar(self, row: Floats, view: Fingerprints) -> Finding:
+        similarity = view.similarities(row[None], np.array([NOBODY]))[0]
+        text = (
+            "the pattern of nonzero columns is unusual: the most similar training row has a "
+            f"Tanimoto similarity of {similarity:.2f}"
+        )
+        return Finding(GAP, [], text)
+
+    def cause(self, row: Floats, view: View, nearest: int) -> Finding:
+        """What a view of several columns has against a row."""
+        if isinstance(view, Relations):
+            return self.unrelated(row, view)
+        if isinstance(view, Fingerprints):
+            return self.dissimilar(row, view)
+        if isinstance(view, Pairs):
+            [expected], [columns] = view.most_missed(row[None], np.array([NOBODY]))
+            if expected:
+                return self.together(row, np.sort(columns), "never occur together in training")
+        if (
+            isinstance(view, Balls | Voids)
+            and len(view.columns) <= 5
+            and not np.isnan(row[view.columns]).any()
+        ):
+            verdict = "are each in range, but together they fall in a gap of the training data"
+            return self.together(row, view.columns, verdict)
+        return self.far(row, nearest)
 
     def findings(
         self, rows: Floats, table: pd.DataFrame, scores: Floats, alpha: float, nearest: Ints
@@ -111,21 +157,14 @@ class Explainer:
         for i, finding in self.single(rows[flagged], with_gap):
             found[flagged[i]].append(finding)
 
-        rest = np.array([i for i in flagged if not found[i]], np.int64)
-        blame = evidence.distance.by_column(rows[rest], nearest[rest])
-        for i, by_column in zip(rest, blame, strict=True):
+        for i in flagged.tolist():
             view = by_view[int(scores[i, :-1].argmax())]
-            if isinstance(view, Pairs):
-                columns = view.most_missed(rows[[i]], np.array([NOBODY]))[1][0]
-                finding = self.together(
-                    rows[i], np.sort(columns), "never occur together in training"
+            if not found[i] or isinstance(view, Relations | Fingerprints):
+                # One cell far beyond its range breaks every relation, and is the plainer reason.
+                first = isinstance(view, Fingerprints) or len(found[i]) >= MOST_FINDINGS
+                found[i].insert(
+                    0 if first else len(found[i]), self.cause(rows[i], view, nearest[i, 0])
                 )
-            elif isinstance(view, Balls) and len(view.columns) <= 5:
-                verdict = "are each in range, but together they fall in a gap of the training data"
-                finding = self.together(rows[i], view.columns, verdict)
-            else:
-                finding = self.far(rows[i], by_column, nearest[i, 0])
-            found[i].append(finding)
 
         for i, finding in self.unseen(rows, table):
             if alarms[i, -1]:  # it is the cause, and being far is only its effect

@@ -1,6 +1,7 @@
 """One numeric column at a time: a value in a gap, or beyond the range."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.unseen import FEW_VALUES
 from surefoot.stored import stored
 
-N_LEADING, MOST_ROWS = 3, 12_000
+N_LEADING, MOST_ROWS, MOST_CROWDED = 3, 12_000, 40
 
 
 @dataclass
@@ -37,6 +38,11 @@ class Line:
         rate = (np.count_nonzero(sole[codes] != SHARED) + 1) / (len(codes) + 1)
         run_ends = run_ends.astype(np.int32)
         return cls(column, values, sole, run_ends, np.bincount(codes), float(rate), window)
+
+    @cached_property
+    def crowds(self) -> Ints:
+        """The counts, capped well short of all the rows, which a left-out row could never see."""
+        return np.asarray(np.minimum(self.counts, np.clip(self.counts.sum() // 4, 1, MOST_CROWDED)))
 
     def around(self, rows: Floats, skip: Ints) -> Floats:
         """The values below and above, and the span and number of steps beyond them, `(4, n)`."""
@@ -64,20 +70,25 @@ class Line:
 
         Where values are locally uniform, the steps between them are exponential. The gap that a
         new value falls in is the sum of two steps, and a step beyond the range happens once in
-        `n / 2` rows. A column that seldom has new values makes a wide gap more surprising.
+        `n / 2` rows. A column that seldom has new values makes a wide gap more surprising, and
+        so do many rows on the values beside it.
         """
         x = rows[:, self.column]
         below, above, span, n_steps = self.around(rows, skip)
         beyond = np.isinf(below) | np.isinf(above)
+        places = np.searchsorted(
+            self.values, np.where(np.isinf([below, above]), [above, below], [below, above])
+        )
+        crowding = np.log(self.crowds[np.minimum(places, len(self.values) - 1)]).sum(axis=0)
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             width = np.where(beyond, np.minimum(x - below, above - x), above - below)
             ratio = np.where(n_steps > 0, np.minimum(width / span, 1e300), 0)
             steps = ratio * n_steps
             one_step = n_steps * np.log1p(ratio)
             inside = one_step - np.log1p(steps / (1 + ratio))
-            inside -= np.log(self.new_value_rate) * np.clip(steps - 1, 0, 1)
+            inside += (crowding - np.log(self.new_value_rate)) * np.clip(steps - 1, 0, 1)
         outside = np.log(self.counts.sum() / 2 + 1) + np.where(n_steps > 0, one_step, self.window)
-        return np.where(width > 0, np.where(beyond, outside, inside), 0.0)
+        return np.where(width > 0, np.where(beyond, outside + crowding, inside), 0.0)
 
 
 @stored("single columns")
@@ -89,6 +100,7 @@ class SingleColumns:
     relevance: Floats
     window: int = 20  # values on each side that set the usual step
     seldom: float = 0.05
+    by_chance: tuple[float, float] = (1.0, 3.0)  # surprises beyond the logarithm of the rows
 
     def __post_init__(self) -> None:
         rows, groups = self.reference.rows, self.reference.groups
@@ -128,6 +140,11 @@ class SingleColumns:
 
     def statistic(self, rows: Floats, skip: Ints) -> Floats:
         return np.asarray(np.log1p(self.by_column(rows, skip).max(axis=1, initial=0)))
+
+    def could_be_chance(self, statistics: Floats) -> Floats:
+        """1 for a gap that some row of such a table would have anyway, down to 0."""
+        excess = np.expm1(statistics) - np.log(len(self.reference.rows))
+        return np.asarray(np.interp(excess, self.by_chance, [1, 0]))
 
 
 def leading_columns(reference: Reference, relevance: Floats) -> Ints:
