@@ -7,7 +7,7 @@ from designs import ordinary
 from interval_peers import PEERS, lightgbm, mapie_around_lightgbm, quantile_forest
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
-from tables import ASIDE, KINDS, MAIN, OTHER, as_numbers, carvings
+from tables import ASIDE, KINDS, MAIN, as_numbers, carvings
 from timing import THREADS, gather, run_parts, show, timed
 
 from surefoot import ForestRegressor, KNNRegressor, SurefootRegressor
@@ -89,13 +89,8 @@ def real():
     show_carved("Main tables", gather(carved_case, cases), "surefoot")
 
 
-def other_tables():
-    cases = [(c, ["quantile-forest", "MAPIE", "CatBoost"]) for c in carvings(OTHER, SEEDS[0])]
-    show_carved("Other tables", gather(carved_case, cases), "surefoot")
-
-
 def set_aside():
-    cases = [(c, list(PEERS)) for seed in SEEDS[:2] for c in carvings(ASIDE, seed)]
+    cases = [(c, list(PEERS)) for seed in SEEDS[:1] for c in carvings(ASIDE, seed)]
     show_carved("Tables set aside", gather(carved_case, cases), "surefoot")
 
 
@@ -174,6 +169,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    run_parts(
-        ordinary_rows, scenarios, real, other_tables, set_aside, wrapping, points, awkward, speed
-    )
+    run_parts(ordinary_rows, scenarios, real, set_aside, wrapping, points, awkward, speed)

@@ -8,7 +8,7 @@ from scipy import sparse
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.stored import stored
 
-MOST_UNFOLDED, N_KEPT, N_SUMS = 2048, 1536, 512
+MOST_UNFOLDED, N_KEPT, N_SUMS = 2048, 768, 256
 
 
 @stored("folding")

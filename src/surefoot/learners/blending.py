@@ -33,7 +33,7 @@ NAMES = [*SMOOTH, *PARTS]
 FOLDS_AT_ONCE = 5
 # These were tuned on the carved main tables of the benchmarks.
 LEAST_WEIGHT = 0.03  # a part with less is not grown again
-LEAST_GAIN = 0.005  # in squared error, for a part to be kept on a large table
+LEAST_GAIN = 0.01  # in squared error, for a part to be kept on a large table
 PRUNED_FROM = 1000  # rows. Fewer cannot tell so small a gain, and take little time
 USUALLY_FOLLOWED, SHRINK_PARTS, SHRINK_FOLLOWED = 0.75, 0.003, 0.2
 
@@ -99,7 +99,7 @@ class BlendLearner:
             found = self._weigh(replace(old, parts=used), columns, held)(columns)
             return float(self.ground.weights[held] @ (found - self.ground.z[held]) ** 2)
 
-        least = LEAST_GAIN * min(len(self.ground.z) / MOST_REHEARSED, 1)
+        least = LEAST_GAIN * min(len(self.ground.z) / MOST_REHEARSED, 1) ** 2
         used, others = old.parts + np.isin(NAMES, SMOOTH), 1 - np.eye(len(NAMES))
         while len(kept := len(SMOOTH) + np.flatnonzero(used[len(SMOOTH) :])):
             if error(fewer := min(used * others[kept], key=error)) > (1 + least) * error(used):
