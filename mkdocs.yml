@@ -9,7 +9,7 @@ validation:
 nav:
   - index.md
   - tutorial.md
-  - Using it: [command.md, files.md, report.md, model-files.md, api.md, targets.md, dates.md, plots.md, coming-from.md]
+  - Using it: [command.md, files.md, report.md, model-files.md, api.md, targets.md, dates.md, suggest.md, plots.md, coming-from.md]
   - Methods: [intervals.md, sparsity.md, forests.md, smoothers.md, linear.md, compare.md]
   - Studies: [simulations.md, thesis.md]
   - Benchmarks:

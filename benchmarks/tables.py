@@ -36,7 +36,7 @@ OTHER = [
 ]
 # These played no part in the design.
 ASIDE = [
-    ("wooldridge", "hprice3", "price", ["lprice", "larea", "lland", "linst", "ldist", "lcbd"]),
+    ("wooldridge", "hprice3", "price", ["lprice", "larea", "lland", "linst", "ldist", "linstsq"]),
     ("wooldridge", "wage2", "wage", ["lwage"]),
     ("ISLR", "Hitters", "Salary", []),
     ("DAAG", "ais", "pcBfat", ["lbm", "ssf"]),

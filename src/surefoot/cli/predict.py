@@ -114,7 +114,7 @@ def predict(
         questions.check(job.schema)
         found = list[str]()
         if job.training is not None:
-            if time is None and (name := later_column(job.training.X, job.blocks(), share)):
+            if time is None and (name := later_column(job.training, job.blocks(), share)):
                 job.training = replace(job.training, time_column=name)
                 found.append(
                     f"All new rows come after the training rows in {name}, so it is used as the "

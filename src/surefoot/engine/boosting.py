@@ -10,7 +10,7 @@ from surefoot.engine.growth import LEAF, MISSING_LEFT, MISSING_RIGHT, SUBSET
 from surefoot.engine.trees import Trees
 
 # Boosting stops once so many rounds have cut the watched squared error by less than this share.
-PATIENCE, LEAST_GAIN = 40, 0.01
+PATIENCE, LEAST_GAIN = 40, 0.006
 # The bits of a split's `decision_type` in LightGBM's model text.
 BY_CATEGORY, DEFAULT_LEFT, KNOWS_MISSING = 1, 2, 8
 

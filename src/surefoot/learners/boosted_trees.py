@@ -11,8 +11,8 @@ from surefoot.learners.part import Part, Task, TreePart
 # A smaller table can spare too few rows to tell when to stop. It gets a fixed number of rounds
 # from our own trees, which at that size are three times as quick as LightGBM.
 FEWEST_TO_WATCH, MOST_WATCHED = 2500, 2000
-# This and the settings below were tuned on the carved and the full-size main tables.
-MOST_ROUNDS = 1500
+# These and the settings below were tuned on the carved and the full-size main tables.
+MOST_ROUNDS, FINAL_ROUNDS = 1500, 1.15
 
 
 def _until_flat(task: Task, base: int | None, seed: int) -> Part:
@@ -20,9 +20,14 @@ def _until_flat(task: Task, base: int | None, seed: int) -> Part:
     places = shuffle_groups(task.groups, np.random.default_rng(seed))
     watched = places < (places.max() + 1) * min(0.1, MOST_WATCHED / n) - 0.5
     watched &= 2 * watched.sum() < n
+    rounds = task.notes.setdefault(("rounds", base), [])
+    most = int(np.clip(n // 15 * watched.any(), 120, MOST_ROUNDS))
+    if task.final and rounds:
+        # Stopping sooner by chance would leave a worse model than the folds calibrated.
+        most, watched = round(FINAL_ROUNDS * max(rounds)), watched & False
     largeness = float(np.clip(np.log(n / 1000) / np.log(30), 0, 1))
     settings = {
-        "num_iterations": int(np.clip(n // 15 * watched.any(), 120, MOST_ROUNDS)),
+        "num_iterations": most,
         "learning_rate": 0.08 + 0.04 * largeness,
         "num_leaves": round(16 * 4**largeness),
         "max_bin": round(64 * 4**largeness) - 1,
@@ -33,7 +38,9 @@ def _until_flat(task: Task, base: int | None, seed: int) -> Part:
         "feature_fraction_bynode": 0.35 + 0.45 * largeness,
         "seed": seed % 2**31,
     }
-    return TreePart(columns, boost(seen, n_levels, y, task.weights, watched, settings), base)
+    trees = boost(seen, n_levels, y, task.weights, watched, settings)
+    rounds.append(len(trees))
+    return TreePart(columns, trees, base)
 
 
 def boosted_on_the_surface(task: Task, seed: int) -> Part:

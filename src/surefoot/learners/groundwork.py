@@ -132,6 +132,7 @@ class Groundwork:
         found = self.whole
         if number is not None:
             found = self._lay(self.plan.folds[number].train, self.retuned)
+            found[2].notes = self.whole[2].notes
             found[2].held = self.plan.folds[number].held
         if not (self.retuned and number in self.plan.ordinary):
             found[2].shared = self._shared

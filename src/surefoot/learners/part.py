@@ -4,7 +4,7 @@ A new part is one file with a function from a `Task` to a stored `Part`, named i
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
@@ -113,6 +113,8 @@ class Task:
     n_table: int  # the rows of the whole table
     held: Ints  # the places in it of those that will be predicted
     shared: Callable[[Callable[["Task"], Any]], Any] | None = None
+    # What parts note down on the folds, for their final fit.
+    notes: dict[Any, list[Any]] = field(default_factory=dict)
 
     @classmethod
     def plain(cls, source: Source, z: Floats, groups: Ints, hidden: list[int | None]) -> "Task":

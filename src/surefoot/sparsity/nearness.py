@@ -15,7 +15,8 @@ from surefoot.neighbours import Neighbours
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
 
-NEAR, FAR = 0.6, 0.9  # quantiles of the left-out rows' distances
+# These were set for random cells of a grid, and checked on the thesis's power study.
+NEAR, FAR = 0.5, 0.65  # quantiles of the left-out rows' distances
 DISCOUNT, LEAST_DISCOUNT = 4.0, 2.0  # in log p-value, if the two columns are all that matters
 MOST_PROBED = 2000
 

@@ -37,11 +37,11 @@ def _ball_columns(ranked: Ints, relevance: Floats | None) -> list[Ints]:
 
 
 def _void_columns(ranked: Ints, relevance: Floats | None) -> list[tuple[Ints, float]]:
-    """Pairs and triples of columns, each with its weight."""
-    if len(ranked) < 2 or (relevance is None and len(ranked) > 3):
+    """Triples of columns and their weights. In a plane, the balls that a row touches do better."""
+    if relevance is None and len(ranked) > 3:
         return []
     triples = [np.sort(three) for three in combinations(ranked[:MOST_TRIPLED], 3)]
-    return [(np.sort(ranked[:2]), 1.0), *zip(triples, [2.0, *[0.5] * len(triples)], strict=False)]
+    return list(zip(triples, [2.0, *[0.5] * len(triples)], strict=False))
 
 
 def adaptive_views(
@@ -58,7 +58,10 @@ def adaptive_views(
     kinds: list[tuple[float, Sequence[tuple[View, float]]]] = [
         (SINGLE_SHARE, [(single, 1)]),
         (PAIRS_SHARE, [(pairs, 1)]),
-        (BALLS_SHARE, [(spaces[own], 1) for own in map(tuple, for_balls) if own in spaces]),
+        (
+            BALLS_SHARE + VOIDS_SHARE * (not voids),
+            [(spaces[own], 1) for own in map(tuple, for_balls) if own in spaces],
+        ),
         (VOIDS_SHARE, voids),
         (RELATIONS_SHARE, [(view, 1) for view in Relations.find(reference)]),
         (FINGERPRINTS_SHARE, [(view, 1) for view in Fingerprints.find(reference)]),
