@@ -65,6 +65,7 @@ def test_new_patterns_of_bits_are_flagged(n_bits):
     assert test.n_features_in_ == n_bits
     assert np.mean(test.p_values(old) < 0.05) < 0.05 + 3 * np.sqrt(0.05 * 2 / 200)
     assert test.explain(new)["reason"].str.contains("Tanimoto").mean() > 0.95
+    assert test.explain(new).query("flagged")["columns"].map(len).all()
 
 
 def test_the_similarity_is_one_less_the_jaccard_distance():
@@ -143,6 +144,7 @@ def test_a_reason_is_true_of_the_values_that_it_quotes(seed, n):
     found = SparsityTest(alpha=0.3).fit(X).explain(new)
     for i, reason in found["reason"][found["flagged"]].items():
         assert reason
+        assert found["columns"][i]
         for part in reason.split("; "):
             names = re.findall(r"(\w) = ", part)
             numbers = [float(v) for v in re.findall(r"-?\d+\.?\d*", part)]

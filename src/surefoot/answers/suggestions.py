@@ -86,6 +86,8 @@ def suggestions(test: SparsityTest, task: Task, candidates: Table | None, n: int
         raise InputError(f"Suggestions need at least {FEWEST_ROWS} distinct training rows.")
     if candidates is None:
         rows = proposals(test.rows_[test.reference_.used], columns.kinds)
+        if test.period_ is not None:  # The past cannot be measured again.
+            rows[:, test.period_.column] = test.period_.last
     elif not len(rows := columns.encode(candidates)):
         raise InputError("There are no candidate rows to choose from.")
     _, firsts, counts = np.unique(row_codes(rows), return_index=True, return_counts=True)

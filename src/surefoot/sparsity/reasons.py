@@ -21,7 +21,7 @@ from surefoot.sparsity.voids import Voids
 
 BEYOND, GAP, UNSEEN, MISSING = "beyond range", "gap", "unseen category", "missing value"
 NEWLY_MISSING = "is missing, which it never was in training"
-MOST_FINDINGS, MOST_RELATED = 3, 4
+MOST_FINDINGS, MOST_RELATED, MOST_COUNTED = 3, 4, 5000
 
 
 class Finding(NamedTuple):
@@ -93,13 +93,22 @@ class Explainer:
         cells = _listed([self._cell(row, j) for j in columns])
         return Finding(GAP, columns.tolist(), f"{cells} {verdict}")
 
-    def far(self, row: Floats, nearest: int) -> Finding:
-        """The few columns that make up most of the distance to the most similar row."""
-        blame = self.evidence.distance.by_column(row, self.training[nearest])
-        if not blame.any():
-            return Finding(GAP, [], "few training rows are like this one")
+    def _differing(self, row: Floats, other: int) -> list[int]:
+        """The few columns that make up most of the distance to a training row."""
+        blame = self.evidence.distance.by_column(row, self.training[other])
         ranked = np.argsort(-blame, kind="stable")[:MOST_FINDINGS]
-        columns = ranked[blame[ranked] >= 0.3 * blame[ranked[0]]].tolist()
+        return [j for j in ranked.tolist() if blame[j] > 0.3 * blame[ranked[0]]]
+
+    def _rarest(self, row: Floats) -> int:
+        some = self.training[:: len(self.training) // MOST_COUNTED + 1]
+        return int(((some == row) | np.isnan(some) & np.isnan(row)).sum(axis=0).argmin())
+
+    def far(self, row: Floats, nearest: int) -> Finding:
+        if not (columns := self._differing(row, nearest)):
+            j = self._rarest(row)
+            return Finding(
+                GAP, [j], f"few training rows with {self._cell(row, j)} are like this one"
+            )
         pairs = [self._cells(j, row[j], self.training[nearest, j]) for j in columns]
         here = [
             f"{self.columns.names[j]} = {own}" for j, (own, _) in zip(columns, pairs, strict=True)
@@ -117,20 +126,20 @@ class Explainer:
             row, columns, f"{verb} a relation among columns that training rows keep"
         )
 
-    def dissimilar(self, row: Floats, view: Fingerprints) -> Finding:
+    def dissimilar(self, row: Floats, view: Fingerprints, nearest: int) -> Finding:
         similarity = view.similarities(row[None], np.array([NOBODY]))[0]
         text = (
             "the pattern of nonzero columns is unusual: the most similar training row has a "
             f"Tanimoto similarity of {similarity:.2f}"
         )
-        return Finding(GAP, [], text)
+        return Finding(GAP, self._differing(row, nearest) or [self._rarest(row)], text)
 
     def cause(self, row: Floats, view: View, nearest: int) -> Finding:
         """What a view of several columns has against a row."""
         if isinstance(view, Relations):
             return self.unrelated(row, view)
         if isinstance(view, Fingerprints):
-            return self.dissimilar(row, view)
+            return self.dissimilar(row, view, nearest)
         if isinstance(view, Pairs):
             [expected], [columns] = view.most_missed(row[None], np.array([NOBODY]))
             if expected:
