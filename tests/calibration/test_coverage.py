@@ -103,3 +103,11 @@ def test_the_stress_test_tells_a_plain_forest_from_ours():
     assert plain.by_kind.loc["tail", "coverage"] < 0.5 < 0.7 < ours.by_kind.loc["tail", "coverage"]
     assert ours.by_kind.loc["band", "flagged"] > 0.9
     assert ours.by_p_value["rows"].sum() == 500
+
+
+def test_the_mean_has_no_step_in_a_gap():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 700)
+    y, kept = x - 1.2 * np.sin(x / 1.5) + rng.normal(0, 0.45, 700), np.abs(x - 5) > 1.5
+    means = SurefootRegressor().fit(x[kept, None], y[kept]).predict(np.linspace(4, 6, 41)[:, None])
+    assert np.abs(np.diff(means)).max() < 0.2  # the truth rises by 0.09

@@ -97,7 +97,7 @@ def calibrate(
     known, transform = rehearsal.ordinary, rehearsal.learnt.predictor.transform
     y, weights = rehearsal.table.y[known.rows], known.weights
     senses = _similarities(rehearsal, found.inputs, wrapped)
-    trust = Trust(float(found.centres.min()), float(found.centres.max()))
+    trust = Trust.learn(found)
     trusted = trust(found)
 
     opinions: list[Opinion] = [(sense.quantiles, trusted) for sense in senses]

@@ -49,10 +49,10 @@ def known_times(times: Floats) -> Floats:
     return np.unique(times[~np.isnan(times)]) if not np.isnan(times).all() else np.zeros(1)
 
 
-def horizons_of(times: Floats, known: Floats) -> Floats:
-    """The distance to the nearest `known` time, which are sorted. A missing time has none."""
-    above = np.minimum(np.searchsorted(known, times), len(known) - 1)
-    return np.nan_to_num(np.minimum(np.abs(known[above] - times), np.abs(known[above - 1] - times)))
+def distances_to(values: Floats, known: Floats) -> Floats:
+    """The distance to the nearest of the sorted `known` values; 0 for a missing value."""
+    above = np.minimum(np.searchsorted(known, values), len(known) - 1)
+    return np.nan_to_num(np.abs(known[[above, above - 1]] - values).min(axis=0))
 
 
 @stored("variance growth")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration.growth import Hints, horizons_of, known_times
+from surefoot.calibration.growth import Hints, distances_to, known_times
 from surefoot.columns.training import TrainingTable
 from surefoot.columns.transform import without_wild_values
 from surefoot.engine.threads import map_threads
@@ -50,7 +50,7 @@ class LeftOut:
 
         def horizons(i: int) -> Floats:
             (_, train, held), times = plan.folds[i], table.rows[:, table.roles.time]
-            return horizons_of(times[held], known_times(times[train]))
+            return distances_to(times[held], known_times(times[train]))
 
         rows, found = plan.held(numbers), [learnt.left_out[i] for i in numbers]
         transform, centres = learnt.predictor.transform, np.hstack([p.centres for p in found])

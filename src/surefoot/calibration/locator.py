@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.calibration.growth import Growth, Hints, horizons_of
+from surefoot.calibration.growth import Growth, Hints, distances_to
 from surefoot.calibration.noise import NoiseModel
 from surefoot.calibration.spread import FlagWidening, Spread
 from surefoot.columns.coordinates import Coordinates
@@ -70,7 +70,7 @@ class Locator:
             exposures=exposures,
             quantiles=(quantiles := own_quantiles() if own_quantiles else None),
             variances=own_variances() if own_variances else None,
-            horizons=None if self.time is None else horizons_of(rows[:, self.time], self.times),
+            horizons=None if self.time is None else distances_to(rows[:, self.time], self.times),
         )
         measures, logs = self.support.measure(rows), self.growth.logs(hints)
         inputs = correction_inputs(self.coordinates(rows), self.time, centres, logs)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.calibration.growth import distances_to
 from surefoot.calibration.locator import Located
 from surefoot.engine.forest import Forest, grow_forest
 from surefoot.engine.ranks import few_categories, rank_columns
@@ -65,21 +66,30 @@ class SimilarRows:
 class Trust:
     """How far the targets of similar rows can speak for a row: 1 for an ordinary one, down to 0.
 
-    `low` and `high` are the least and the greatest centre of those rows.
+    `centres` are those of the left-out rows, sorted, with none very close to the one before.
     """
 
-    low: float
-    high: float
-    # It has fallen to 1 / e at this remoteness, or this many errors beyond those centres.
+    centres: Floats
+    # It has fallen to 1 / e at this remoteness, this many errors beyond those centres, or this many
+    # into a gap between them.
     reach: float = 0.6
     errors_beyond: float = 5.0
+    errors_between: float = 1.5
+
+    @classmethod
+    def learn(cls, found: Located) -> "Trust":
+        ordered = np.sort(found.centres)
+        firsts = np.unique((ordered / np.median(found.noise) * 10).round(), return_index=True)[1]
+        return cls(np.append(ordered[firsts], ordered[-1]))
 
     def _excess(self, found: Located) -> Floats:
-        return found.centres - np.clip(found.centres, self.low, self.high)
+        return np.asarray(found.centres - np.clip(found.centres, *self.centres[[0, -1]]))
 
     def __call__(self, found: Located) -> Floats:
-        beyond = self._excess(found) / found.noise / self.errors_beyond
-        distances = np.minimum(np.hypot(found.remoteness / self.reach, beyond), 30)
+        excess = self._excess(found)
+        between = distances_to(found.centres - excess, self.centres)
+        errors = (np.abs(excess) / self.errors_beyond + between / self.errors_between) / found.noise
+        distances = np.minimum(np.hypot(found.remoteness / self.reach, errors), 30)
         return np.asarray(np.exp(-(distances**2)))
 
     def drawn_in(self, found: Located, weight: float) -> Floats:

@@ -183,7 +183,7 @@ def _calibration(old: Any, coordinates: Any, predicts_means: bool) -> Any:
         transform=was.transform,
         locator=locator,
         similar=[],
-        trust=_new("trust", low=0.0, high=0.0, reach=1.0, errors_beyond=1.0),
+        trust=_new("trust", centres=np.zeros(1), reach=1.0, errors_beyond=1.0, errors_between=1.0),
         mean=None if predicts_means else mean,
         quantiles=quantiles,
         outcomes=_new(
