@@ -11,17 +11,23 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.stored import stored
 
-MOST_DESIGN_LEVELS = 7
+MOST_DESIGN_LEVELS, MOSTLY = 7, 0.6
 # Two levels show a slope and no bend. Bends tend to be about this share of the column's effect.
 BEND = 0.35
 
 
 def _levels(rows: Floats, n_categories: Ints) -> dict[int, Floats]:
-    known = {j: rows[~np.isnan(rows[:, j]), j] for j in np.flatnonzero(n_categories == 0).tolist()}
-    found = {j: np.unique(x) for j, x in known.items()}
-    return {
-        j: v for j, v in found.items() if 2 <= len(v) <= min(MOST_DESIGN_LEVELS, len(known[j]) // 2)
-    }
+    """Of each column that has only a few. A design with some runs added keeps its levels."""
+    only, mostly, n_varying = dict[int, Floats](), dict[int, Floats](), 0
+    for j in np.flatnonzero(n_categories == 0).tolist():
+        values, counts = np.unique(rows[~np.isnan(rows[:, j]), j], return_counts=True)
+        common = counts >= max(2, counts.sum() / (2 * MOST_DESIGN_LEVELS))
+        n_varying += len(values) > 1
+        if 2 <= len(values) <= min(MOST_DESIGN_LEVELS, counts.sum() // 2):
+            only[j] = mostly[j] = values
+        elif common.sum() >= 2 and counts[common].sum() > MOSTLY * counts.sum():
+            mostly[j] = values[common]
+    return mostly if len(mostly) == n_varying else only
 
 
 def has_levels(rows: Floats, n_categories: Ints) -> bool:
@@ -45,9 +51,8 @@ class Levels:
             squares.append(np.ptp([z[rows[:, j] == value].mean() for value in values]) ** 2)
         # A column without a slope may have its peak in the middle, so it borrows from the others.
         pooled = (np.array(squares) + sum(squares) / max(len(squares), 1)) / 2
-        return cls(
-            [*found], [*found.values()], BEND**2 * pooled * [len(v) == 2 for v in found.values()]
-        )
+        has_two = [len(np.unique(rows[~np.isnan(rows[:, j]), j])) == 2 for j in found]
+        return cls([*found], [*found.values()], BEND**2 * pooled * has_two)
 
     def _depths(self, rows: Floats) -> Floats:
         """For each column, 0 on a level and 1 midway between two."""
