@@ -19,8 +19,9 @@ from surefoot.stored import stored
 Opinion = tuple[Floats, Floats]
 
 JUDGED = np.searchsorted(LEVELS, [0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
-# Five drifts understate the next, as Student's t with four degrees of freedom is wider than normal.
-FEW_PERIODS = 1.3
+# Five drifts understate the next: a new draw is 1.4 times as wide as they seem, by Student's t, and
+# the levels were tuned on those very periods. This was set on the main dated tables.
+FEW_PERIODS = 1.6
 STEPS, MOST_JUDGED_ROWS = 5, 5000
 TAIL = 0.075  # segments are corrected here, between the ends of an 80% and a 90% interval
 PRECISION = 1e-5  # of a fit, in standard deviations of the target

@@ -118,12 +118,13 @@ class Backfitting:
         each, rise = list(self.blank.each), 0.0
         counts, left = [self._sums(k, weights) for k in range(len(each))], errors.copy()
         fixed = [k for k, offset in enumerate(each) if not offset.moves]
+        moving = [k for k, offset in enumerate(each) if offset.moves]
 
-        def refit(k: int, left: Floats) -> None:
+        def refit(k: int, left: Floats, tune: bool) -> None:
             sums = self._sums(k, weights * left)
             if tune and k in fixed:
                 self.settings[k] = 0.0, _tune_effect(sums, counts[k], float(weights @ left**2))
-            elif tune and sweep in (0, n_sweeps - 1):
+            elif tune:
                 self.settings[k] = _tune_level(sums, counts[k])
             decay, shrink = self.settings[k]
             table = _both_ways(sums, decay) / (_both_ways(counts[k], decay) + shrink)
@@ -131,17 +132,16 @@ class Backfitting:
             left -= table.ravel()[self.cells[k]]
 
         in_time, n_sweeps = 0 * errors, N_SWEEPS if fixed else 1
-        for sweep in range(n_sweeps):  # noqa: B007
+        for sweep in range(n_sweeps):
             for k in fixed:
                 left += each[k].table.ravel()[self.cells[k]]
-                refit(k, left)
-            if len(fixed) < len(each):
+                refit(k, left, tune)
+            if moving:
                 left += in_time
                 in_time, rise = left.copy(), _slope(self.progress, left, weights)
                 left -= rise * (self.progress - 0.5)
-                for k in range(len(each)):
-                    if k not in fixed:
-                        refit(k, left)
+                for k in moving:
+                    refit(k, left, tune and sweep in (0, n_sweeps - 1))
                 in_time -= left
         pace = _slope(
             self.progress, left + in_time, weights * 0.5 ** ((1 - self.progress) / LATELY)

@@ -62,7 +62,7 @@ class BlendLearner:
         def fit(job: tuple[int, int]) -> Part | None:
             k, number = job[0], numbers[job[1]]
             seed = 64 * self.seed + (63 if number is None else number)
-            return learners[k](laid[job[1]][2], len(PARTS) * seed + k)
+            return learners[k](laid[job[1]].task, len(PARTS) * seed + k)
 
         fitted, found = dict(zip(jobs, map_threads(fit, jobs, self.n_jobs), strict=True)), []
         for i, (trend, offsets, task) in enumerate(laid):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,18 +31,23 @@ def _at_most(rows: Ints, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
+class Laid(NamedTuple):
+    trend: Trend
+    offsets: Offsets
+    task: Task
+
+
 class Groundwork:
     """`source` has the rows of `table`, and `relevance` is that of its coordinates."""
 
     def __init__(self, table: TrainingTable, source: Source, relevance: Floats, plan: Plan) -> None:
         self.table, self.source, self.relevance, self.plan = table, source, relevance, plan
-        self.rows, self.n_categories = (
-            source.coordinates(table.rows),
-            source.coordinates.n_categories,
-        )
+        self.rows = source.coordinates(table.rows)
+        self.n_categories = source.coordinates.n_categories
         self.time, y = table.roles.time, without_wild_values(table.y)
         self.shown = (self.n_categories <= MOST_PLAIN) & (np.arange(len(relevance)) != self.time)
         self.weights = weights_for_fitting(y, table.groups, table.weights)
+        # The smooth fits learn from these rows, which include all that holes are cut from.
         others = np.setdiff1d(np.arange(len(y)), plan.sample, assume_unique=True)
         self.smoothed = np.union1d(
             plan.sample, _at_most(others, MOST_TREND_ROWS - len(plan.sample))
@@ -55,7 +60,7 @@ class Groundwork:
         self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
         self._lock, self._tuned = RLock(), dict[Any, Any]()
         self.whole = self._lay(np.arange(len(y)), retuned=False)
-        self.whole[2].shared = self._shared
+        self.whole.task.shared = self._shared
 
     def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
         rows, weights = self.rows[train], self.weights[train]
@@ -94,7 +99,7 @@ class Groundwork:
         ]
         return candidates[int(np.argmax(np.round(found, 6)))]
 
-    def _lay(self, train: Ints, retuned: bool) -> tuple[Trend, Offsets, Task]:
+    def _lay(self, train: Ints, retuned: bool) -> Laid:
         rows, z, n_own = self.rows[train], self.z[train], len(self.table.n_categories)
         smooth, smoothed, found = self.smooth, self.smoothed, self.relevance
         if retuned:
@@ -119,21 +124,21 @@ class Groundwork:
         offsets = sets.fit(z - fits[:, SURFACE])
         shared = sets.left_out(offsets, z - fits[:, SURFACE], self.table.groups[train])
         base = Base(fits + shared.totals[:, None], shared.totals, shared.features)
-        return trend, offsets, self._task(train, z, base, found)
+        return Laid(trend, offsets, self._task(train, z, base, found))
 
     def _shared(self, tune: Callable[[Task], Any]) -> Any:
         with self._lock:
             if tune not in self._tuned:
-                self._tuned[tune] = tune(self.whole[2])
+                self._tuned[tune] = tune(self.whole.task)
             return self._tuned[tune]
 
-    def without(self, number: int | None) -> tuple[Trend, Offsets, Task]:
+    def without(self, number: int | None) -> Laid:
         """The groundwork without a fold of the plan, or on all the rows."""
         found = self.whole
         if number is not None:
             found = self._lay(self.plan.folds[number].train, self.retuned)
-            found[2].notes = self.whole[2].notes
-            found[2].held = self.plan.folds[number].held
+            found.task.notes = self.whole.task.notes
+            found.task.held = self.plan.folds[number].held
         if not (self.retuned and number in self.plan.ordinary):
-            found[2].shared = self._shared
+            found.task.shared = self._shared
         return found
