@@ -1,7 +1,6 @@
 """The calibrated regressor."""
 
-import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -11,49 +10,36 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from surefoot.answers.audit import Audit, Outcomes, audit
+from surefoot.answers.comparables import Comparables
+from surefoot.answers.contributions import Contributions
 from surefoot.answers.suggestions import suggestions
+from surefoot.answers.totals import Totals, row_values
 from surefoot.arrays import Floats, Ints, Table
-from surefoot.calibration.calibrate import calibrate
-from surefoot.calibration.calibration import Calibration
-from surefoot.calibration.record import Record
-from surefoot.calibration.rehearsal import Rehearsal
-from surefoot.columns.bounds import Bounds
-from surefoot.columns.coordinates import Coordinates
-from surefoot.columns.training import ColumnRoles, TrainingTable, blanked
-from surefoot.columns.transform import without_wild_values
-from surefoot.engine.threads import map_blocks, serial_blas
+from surefoot.calibration.joint import joint_coverage
+from surefoot.columns.response import as_groups
+from surefoot.columns.responses import Labels, Responses, as_labels
+from surefoot.columns.training import ColumnRoles, TrainingTable
 from surefoot.errors import InputError
-from surefoot.estimator import all_or_nothing, seed_from, whole_number
+from surefoot.estimator import all_or_nothing, row_labels, seed_from, whole_number
 from surefoot.folds.copies import Distinct
-from surefoot.folds.fold import Fold
-from surefoot.folds.plan import Plan
-from surefoot.folds.splitter import given_folds
-from surefoot.forecasts.distribution import Distribution
-from surefoot.forecasts.forecast import Forecast, values_needed
-from surefoot.forecasts.outcomes import Grid, Outcomes
+from surefoot.forecasts.forecast import Forecast
+from surefoot.forecasts.several import Forecasts
 from surefoot.foreign import takes_weights
-from surefoot.importance import importances
 from surefoot.learners.blend import Blend
-from surefoot.learners.blending import BlendLearner
-from surefoot.learners.exposure import Exposed
-from surefoot.learners.groundwork import Groundwork
-from surefoot.learners.learner import Predictor
-from surefoot.learners.part import Source, Task
 from surefoot.learners.wrapped import Wrapped
-from surefoot.learners.wrapping import WrappedLearner
-from surefoot.regressors.base import IntervalRegressor, check_enough_rows
-from surefoot.relevance import relevance
+from surefoot.regressors.base import IntervalRegressor
 from surefoot.sparsity.batch import BatchVerdict
-from surefoot.sparsity.estimator import SparsityTest, Tested
-from surefoot.sparsity.reference import Reference
-from surefoot.sparsity.single import leading_columns
-from surefoot.sparsity.support import Support
+from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.times import Period
 from surefoot.stored import stored
-from surefoot.wording import count
+from surefoot.targets.fitting import Fitting, reference_of
+from surefoot.targets.intake import take_in, update_note
+from surefoot.targets.new_rows import NewRows
+from surefoot.targets.target import Target
 
 
 @stored("SurefootRegressor")
@@ -97,6 +83,7 @@ class SurefootRegressor(IntervalRegressor):
         How much the predictions change when each column is shuffled, as shares.
     left_out_rows_, left_out_predictions_, left_out_response_ : arrays
         The positions of the calibration rows, their means from fits without them, and their `y`.
+    target_names_ : list of str
     notes_ : list of str
         What a reader of the results should know.
 
@@ -110,12 +97,8 @@ class SurefootRegressor(IntervalRegressor):
     ['', 'age = 365 is above the training range (1 to 120)']
     """
 
-    roles_: ColumnRoles
-    y_: Floats
-    feature_importances_: Floats
-    predictor_: Predictor
-    calibration_: Calibration
-    record_: Record
+    labels_: Labels
+    targets_: list[Target]
     sparsity_test_: SparsityTest
     notes_: list[str]
 
@@ -144,7 +127,7 @@ class SurefootRegressor(IntervalRegressor):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.target_tags.multi_output = True
         return tags
 
     @all_or_nothing
@@ -155,65 +138,47 @@ class SurefootRegressor(IntervalRegressor):
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit and calibrate on `X`, `(n, p)`, and `y`, `(n,)`.
+        """Fit and calibrate on `X`, `(n, p)`, and `y`, `(n,)`, or `(n, k)` for several targets.
 
         With `groups`, such as subjects or sites, new rows are taken to come from new groups.
         `sample_weight` is how much each row counts, in the fit and in the coverage.
         """
-        self._check_settings(weighted=sample_weight is not None)
         encoded, seed = self._learn_columns(X), seed_from(self.random_state)
-        self.roles_ = roles = ColumnRoles.find(
-            self.columns_, self.time_column, self.exposure_column
+        responses = Responses.read(y, len(encoded))
+        self._check_settings(sample_weight is not None, len(responses.names))
+        roles = ColumnRoles.find(self.columns_, self.time_column, self.exposure_column)
+        read = partial(TrainingTable.read, self.columns_, roles, encoded)
+        fitting = Fitting(
+            X, groups, encoded, self.estimator, bounds=self.bounds,
+            allow_negative=self.allow_negative, cv=self.cv, seed=seed, n_jobs=self.n_jobs,
+        )  # fmt: skip
+        self.labels_, self.targets_, self.notes_ = as_labels(row_labels(X, len(encoded))), [], []
+        for k, (name, own) in enumerate(zip(responses.names, responses.values.T, strict=True)):
+            with responses.naming(k):
+                distinct = Distinct.of(given := read(own, groups, sample_weight, may_lack=True))
+                target, notes = fitting.target(name, own.copy(), given, distinct)
+            self.targets_.append(target)
+            self.notes_ += [
+                f"{name}: {note}" if len(responses.names) > 1 else note for note in notes
+            ]
+
+        supports = [target.calibration.locator.support for target in self.targets_]
+        reference = supports[0].reference
+        if len(supports) > 1:
+            distinct = Distinct.of(read(responses.pooled(), groups, sample_weight, may_lack=True))
+            reference = reference_of(encoded, distinct)
+        self.sparsity_test_ = clone(self.sparsity_test or SparsityTest(n_jobs=self.n_jobs))
+        self.sparsity_test_.fit_encoded(
+            self.columns_,
+            reference,
+            distinct.table.weights,
+            np.mean([support.relevance for support in supports], axis=0),
+            None if roles.time is None else Period.learn(roles.time, distinct.table.rows),
         )
-        given = TrainingTable.read(self.columns_, roles, encoded, y, groups, sample_weight)
-        distinct = Distinct.of(given)
-        table, self.y_ = distinct.table, given.y
-        if len(table) < 3:
-            raise InputError(
-                f"Calibration needs at least 3 training rows, and got {len(table)} sample(s)."
-            )
-        bounds = self._bounds(given, table)
-
-        coordinates = Coordinates.learn(table.rows, table.n_categories, self.columns_.kinds)
-        rates, hidden = table.per_exposure(), [roles.exposure, roles.time]
-        derived = coordinates.calendar(table.rows)
-        relevant = relevance(derived, coordinates.n_categories, rates.y, self.n_jobs)
-        found = relevant[: encoded.shape[1]] / relevant[: encoded.shape[1]].sum()
-        reference = Reference(encoded, table.n_categories, distinct.groups, table.positions, hidden)
-        support = Support.learn(reference, found, leading_columns(reference, found))
-        points = coordinates(table.rows)[:, support.leading]
-        times = None if roles.time is None else table.rows[:, roles.time]
-        plan = Plan.draw(points, table.groups, times, self._folds(X, groups, distinct), seed)
-
-        if self.estimator is None:
-            with serial_blas():
-                ground = Groundwork(
-                    rates, Source(encoded, table.positions, coordinates), relevant, plan
-                )
-                learnt = BlendLearner(ground, seed, self.n_jobs).fit()
-        else:
-            wrapping = WrappedLearner(self.estimator, X, given.per_exposure(), distinct, groups)
-            learnt = wrapping.fit(plan, self.n_jobs)
-        if table.exposures is not None:
-            learnt = Exposed.learn(learnt, table, plan, bounds.low)
-        self.predictor_ = predictor = learnt.predictor
-
-        with serial_blas():
-            shares = importances(
-                predictor, encoded, predictor.own_table(X), table.positions, found, roles.exposure
-            )
-            rehearsal = Rehearsal(table, plan, learnt, coordinates, support, seed, self.n_jobs)
-            outcomes = Outcomes(bounds.low, bounds.high, Grid.find(table.y))
-            self.calibration_, self.record_ = calibrate(
-                rehearsal, outcomes, self.estimator is not None
-            )
-        folding = self.columns_.folding
-        self.feature_importances_ = shares if folding is None else folding.unfold(shares)
-        self.sparsity_test_ = self._fitted_test(reference, table, found)
-        self.notes_ = [*bounds.notes, *self._notes(given, table), *self.sparsity_test_.notes_]
+        self.notes_ += self.sparsity_test_.notes_
         return self
 
-    def _check_settings(self, weighted: bool) -> None:
+    def _check_settings(self, weighted: bool, n_targets: int) -> None:
         estimator, frozen = self.estimator, isinstance(self.estimator, FrozenEstimator)
         if estimator is not None and (isinstance(estimator, type) or not hasattr(estimator, "fit")):
             raise InputError(
@@ -225,136 +190,121 @@ class SurefootRegressor(IntervalRegressor):
             )
         if weighted and estimator is not None and not frozen and not takes_weights(estimator):
             raise InputError(f"{type(estimator).__name__} cannot be fitted with sample weights.")
+        if frozen and n_targets > 1:
+            raise InputError("A frozen estimator can be calibrated for only one target.")
         if frozen and self.exposure_column is not None:
             raise InputError(
                 "exposure_column fits the estimator to rates, and a frozen one cannot be refitted."
             )
 
-    def _bounds(self, given: TrainingTable, table: TrainingTable) -> Bounds:
-        if self.bounds is not None:
-            return Bounds.given(self.bounds, given.y, given.weights > 0)
-        if table.exposures is not None:  # More exposure can pass any limit but zero.
-            return Bounds.of_sign(table.y, self.allow_negative)
-        return Bounds.read(table.y, self.allow_negative)
+    @all_or_nothing
+    def update(self, X: Table, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Take in newly known targets without fitting again.
 
-    def _folds(
-        self, X: Table, groups: ArrayLike | None, distinct: Distinct
-    ) -> list[Fold] | int | None:
-        if self.cv is None:
-            return None
-        if isinstance(self.cv, numbers.Real):
-            return whole_number(self.cv, "cv", least=2)
-        return given_folds(self.cv, X, self.y_, groups, distinct.leaders)
-
-    def _fitted_test(
-        self, reference: Reference, table: TrainingTable, relevance: Floats
-    ) -> SparsityTest:
-        test, time = self.sparsity_test or SparsityTest(n_jobs=self.n_jobs), self.roles_.time
-        period = None if time is None else Period.learn(time, table.rows)
-        return clone(test).fit_encoded(self.columns_, reference, table.weights, relevance, period)
-
-    def _notes(self, given: TrainingTable, table: TrainingTable) -> Iterator[str]:
-        if n_copies := int(np.count_nonzero(given.weights)) - len(table):
-            yield (
-                f"The table has {count(n_copies, 'repeat')} of other rows. A row and its repeats "
-                "count as one row of greater weight."
-            )
-        if isinstance(self.estimator, FrozenEstimator):
-            yield "A fitted model cannot rehearse holes, so it gets only the least widening."
-        if isinstance(self._inner, Wrapped) and self._inner.space is not None:
-            yield (
-                f"{type(self.estimator).__name__} could not read the table, so it was given "
-                "categories as indicator columns, dates as days, and the column's mean for a "
-                "missing value."
-            )
+        The level and the width follow them, and their rows count as support. A row without a
+        target is passed over, as is one that the model already holds.
+        """
+        new = self.new_rows(X)
+        responses = Responses.read(y, len(new), may_lack=True).matched(self.target_names_)
+        found = take_in(self.targets_, self.sparsity_test_, new, responses, groups, self.bounds)
+        stale = [*self.sparsity_test_.notes_, *map(update_note, self.targets_)]
+        self.targets_, self.sparsity_test_, taken = found
+        self.columns_ = self.sparsity_test_.columns_
+        labels = [*self.labels_, *row_labels(X, len(new))[taken]]
+        self.labels_ = as_labels(pd.Index(labels, tupleize_cols=False))
+        fresh = [*filter(None, map(update_note, self.targets_)), *self.sparsity_test_.notes_]
+        self.notes_ = [*(note for note in self.notes_ if note not in stale), *fresh]
+        return self
 
     @property
-    def _inner(self) -> Predictor:
-        return self.predictor_.rate if isinstance(self.predictor_, Exposed) else self.predictor_
+    def target_names_(self) -> list[str]:
+        return [target.name for target in self.targets_]
+
+    def for_target(self, name: str) -> Self:
+        """The model of one of several targets. It shares the sparsity test."""
+        check_is_fitted(self)
+        if name not in self.target_names_:
+            raise InputError(f"{name!r} is not among the targets {self.target_names_}.")
+        model = copy(self)
+        model.targets_ = [self.targets_[self.target_names_.index(name)]]
+        others = tuple(f"{other}: " for other in self.target_names_ if other != name)
+        model.notes_ = [note for note in self.notes_ if not note.startswith(others)]
+        return model
+
+    def _only(self, error: type[Exception] = AttributeError) -> Target:
+        if len(self.targets_) > 1:
+            raise error(f"This is for one target, as in for_target({self.target_names_[0]!r}).")
+        return self.targets_[0]
+
+    @property
+    def y_(self) -> Floats:
+        found = [target.y for target in self.targets_]
+        return np.column_stack(found) if len(found) > 1 else found[0]
+
+    @property
+    def feature_importances_(self) -> Floats:
+        shares, folding = np.mean([t.importances for t in self.targets_], 0), self.columns_.folding
+        return np.asarray(shares if folding is None else folding.unfold(shares))
 
     @property
     def estimator_(self) -> Any:
         """The estimator that was given, fitted on all the rows."""
-        if not isinstance(self._inner, Wrapped):
+        if not isinstance(inner := self._only().inner, Wrapped):
             raise AttributeError("The default model has blend_weights_ and no estimator_.")
-        return self._inner.estimator
+        return inner.estimator
 
     @property
     def blend_weights_(self) -> dict[str, float]:
         """The weight of each part of the default model."""
-        if not isinstance(self._inner, Blend):
+        if not isinstance(inner := self._only().inner, Blend):
             raise AttributeError("Only the default model is a blend.")
-        return self._inner.weights_by_name
+        return inner.weights_by_name
 
     @property
     def bounds_(self) -> tuple[float, float]:
-        return self.calibration_.outcomes.low, self.calibration_.outcomes.high
+        return self._only().bounds
 
     @property
     def left_out_rows_(self) -> Ints:
-        return self.record_.rows
+        return self._only().record.rows
 
     @property
     def left_out_predictions_(self) -> Floats:
-        return self.record_.means
+        return self._only().record.means
 
     @property
     def left_out_response_(self) -> Floats:
-        return self.record_.y
+        return self._only().record.y
 
-    def _check_coverage(self, coverage: float) -> None:
-        check_enough_rows(len(self.y_), coverage)
-        if (n := len(np.unique(self.record_.rows))) < values_needed(coverage):
-            raise InputError(
-                f"A coverage of {100 * coverage:g}% needs {values_needed(coverage):,} calibration "
-                f"rows, and {n:,} of the training rows could be left out as such. Ask for less."
-            )
-
-    def _block_rows(self) -> int:
-        return min(2048, 2**21 // len(self.calibration_.quantiles.levels))
-
-    def _forecast_of(self, X: Table, rows: Floats, test: Callable[[slice], Tested]) -> Forecast:
-        predictor, calibration = self.predictor_, self.calibration_
-        exposures, own = self.roles_.exposures(self.columns_, rows), predictor.own_table(X)
-        predictors = blanked(rows, [self.roles_.exposure])
-
-        def distribution(at: slice) -> tuple[slice, Distribution]:
-            table = None if own is None else _safe_indexing(own, np.arange(at.start, at.stop))
-            return at, calibration.distribution(
-                predictors[at],
-                None if exposures is None else exposures[at],
-                partial(predictor.predict, rows[at], table),
-                partial(test, at),
-            )
-
-        blocks = map_blocks(distribution, len(rows), self._block_rows(), None)
-        n_jobs = self.n_jobs if predictor.thread_safe else None
-        return Forecast(blocks, copy(self)._check_coverage, n_jobs)
+    def new_rows(self, X: "Table | NewRows") -> NewRows:
+        """`X`, encoded. Methods take the result in its place, and then share their work."""
+        check_is_fitted(self)
+        if isinstance(X, NewRows):
+            return X
+        return NewRows.of(X, self.sparsity_test_, self.targets_[0].roles)
 
     def forecast(self, X: Table) -> Forecast:
         """Each row's whole distribution."""
-        rows, test = self._encode(X), copy(self.sparsity_test_)
-        return self._forecast_of(X, rows, lambda at: test.test_encoded(rows[at], None))
+        new = self.new_rows(X)
+        each = {target.name: target.forecast(new, self.n_jobs) for target in self.targets_}
+        if len(each) == 1:
+            return each[self.targets_[0].name]
+        return Forecasts(each, partial(joint_coverage, [t.record for t in self.targets_]))
 
-    def suggest(self, candidates: Table | None = None, n: int = 5) -> pd.DataFrame:
-        """The `n` rows whose measurement would shrink the uncertainty most, the best first.
+    def predict_interval(self, X: Table, coverage: float = 0.9, joint: bool = False) -> Floats:
+        """The lower and upper ends of central intervals: `(n, 2)`, or `(n, k, 2)` for `k` targets.
 
-        They are chosen from `candidates`, and keep their labels, or else are proposed inside the
-        range of the data. `gain` is the share of the uncertainty that each removes, given those
-        before it, and `reason` says why it helps.
+        With `joint`, all of a row's intervals hold together that often.
         """
-        check_is_fitted(self)
-        return suggestions(
-            self.sparsity_test_, self._learnt_task(), candidates, whole_number(n, "n")
-        )
+        return self.forecast(X).interval(coverage, joint)
 
-    def _learnt_task(self) -> Task:
-        reference = self.sparsity_test_.reference_
-        y, exposure = self.y_[reference.used], self.roles_.exposure
-        y = y if exposure is None else y / reference.table[reference.used, exposure]
-        source = Source(reference.table, reference.used, self.calibration_.locator.coordinates)
-        z = self._inner.transform.learnt(without_wild_values(y))
-        return Task.plain(source, z, reference.groups, [exposure])
+    def assess(self, X: Table, coverage: float = 0.9, joint: bool = False) -> pd.DataFrame:
+        """A table of prediction, lower, upper, p_value, flagged and reason, indexed as `X` is.
+
+        With several targets, the first three come for each, as `fat_prediction` and so on.
+        """
+        new = self.new_rows(X).tested_at_once(self.n_jobs)
+        return new.assessment(self.forecast(new), self.target_names_, coverage, joint)
 
     def explain(self, X: Table) -> pd.DataFrame:
         """`SparsityTest.explain` for these rows."""
@@ -366,18 +316,69 @@ class SurefootRegressor(IntervalRegressor):
         check_is_fitted(self)
         return self.sparsity_test_.check_blocks(blocks)
 
-    def assess_with_forecast(
-        self, X: Table, coverage: float = 0.9
-    ) -> tuple[pd.DataFrame, Forecast]:
-        """The results of `assess` and of `forecast`, for the work of one."""
-        rows, test = self._encode(X), self.sparsity_test_
-        tested = test.test_encoded(rows, self.n_jobs)
-        forecast = self._forecast_of(X, rows, lambda at: Tested(*(part[at] for part in tested)))
-        lower, upper = forecast.interval(coverage).T
-        table = test.explain_tested(X, rows, tested, with_nearest=False)
-        table = table.assign(prediction=forecast.mean(), lower=lower, upper=upper)
-        return table[["prediction", "lower", "upper", "p_value", "flagged", "reason"]], forecast
+    def _for_each(self, answer: Callable[[Target], pd.DataFrame]) -> pd.DataFrame:
+        """Several targets' tables, one below another under their names."""
+        found = {target.name: answer(target) for target in self.targets_}
+        return pd.concat(found, names=["target"]) if len(found) > 1 else found.popitem()[1]
 
-    def assess(self, X: Table, coverage: float = 0.9) -> pd.DataFrame:
-        """A table of prediction, lower, upper, p_value, flagged and reason, indexed as `X` is."""
-        return self.assess_with_forecast(X, coverage)[0]
+    def predict_total(
+        self, X: Table, by: Any = None, coverage: float = 0.9, groups: Any = None
+    ) -> pd.DataFrame:
+        """The sum of the rows' targets: prediction, lower, upper, rows and how many are flagged.
+
+        `by` is a column's name or a label for each row, and gives a total for each label. So is
+        `groups`, for a model that was fitted with groups.
+        """
+        new = self.new_rows(X).tested_at_once(self.n_jobs)
+        labels = pd.Series(["total"] * len(new)) if by is None else row_values(new, by, "by")
+        own = None if groups is None else row_values(new, groups, "groups")
+
+        def total(target: Target) -> pd.DataFrame:
+            (totals := Totals(target, self.sparsity_test_)).add(new, labels, own)
+            return totals.table(coverage).rename_axis(labels.name)
+
+        return self._for_each(total)
+
+    def contributions(self, X: Table) -> pd.DataFrame:
+        """A `baseline`, and what each predictor adds to it. A row sums to its prediction."""
+        new, test = self.new_rows(X), self.sparsity_test_
+        return self._for_each(lambda target: Contributions(target, test, self.n_jobs).table(new))
+
+    def comparables(self, X: Table, n: int = 3) -> pd.DataFrame:
+        """The `n` most similar training rows for each row, under that row's label.
+
+        Each has its `rank`, its `label` in the training table, its `distance`, targets and values.
+        """
+        check_is_fitted(self)
+        return Comparables(self.targets_, self.sparsity_test_, self.labels_).table(X, n)
+
+    def audit(
+        self, X: Table, y: ArrayLike, coverage: float = 0.9, groups: Any = None
+    ) -> Audit | dict[str, Audit]:
+        """How the intervals did on rows that the model has not seen.
+
+        Several targets give an audit for each, by name.
+        """
+        new = self.new_rows(X).tested_at_once(self.n_jobs)
+        responses = Responses.read(y, len(new), may_lack=True).matched(self.target_names_)
+        codes = as_groups(
+            None if groups is None else row_values(new, groups, "groups"), len(new), 1
+        )
+        found, flagged = {}, new.tested(0, len(new)).p_values < new.test.alpha
+        for target, own in zip(self.targets_, responses.values.T, strict=True):
+            forecast = target.forecast(new, self.n_jobs)
+            lower, upper = forecast.interval(coverage).T
+            seen = Outcomes(new.rows, own, forecast.mean(), lower, upper, flagged, codes)
+            found[target.name] = audit(target, new.test, seen, coverage, len(self.targets_))
+        return found if len(found) > 1 else found.popitem()[1]
+
+    def suggest(self, candidates: Table | None = None, n: int = 5) -> pd.DataFrame:
+        """The `n` rows whose measurement would shrink the uncertainty most, the best first.
+
+        They are chosen from `candidates`, and keep their labels, or else are proposed inside the
+        range of the data. `gain` is the share of the uncertainty that each removes, given those
+        before it, and `reason` says why it helps.
+        """
+        check_is_fitted(self)
+        target = self._only(InputError)
+        return suggestions(self.sparsity_test_, target, candidates, whole_number(n, "n"))

@@ -1,5 +1,7 @@
 """Numbers, counts and names, as a reader wants them."""
 
+from datetime import datetime
+
 
 def short(value: float) -> str:
     """Four figures, and no exponent at everyday sizes."""
@@ -12,3 +14,12 @@ def clipped(text: str, most: int = 60) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def label_text(label: object) -> str:
+    """A label that may be a number, a date or missing."""
+    if label is None or label != label:
+        return "(blank)"
+    if isinstance(label, float):
+        return f"{label:.10g}"
+    return str(label).removesuffix(" 00:00:00") if isinstance(label, datetime) else str(label)

@@ -64,8 +64,9 @@ def test_a_quiet_surface_is_found_to_within_its_noise():
     assert np.median(upper - lower) < 0.06  # 0.033 is ideal
     assert np.mean(norm.cdf(upper, truth[60:], 0.01) - norm.cdf(lower, truth[60:], 0.01)) > 0.78
 
-    part = model.predictor_.parts.others["Gaussian process"]
-    rows, z = model.predictor_.coordinates(X[60:]), model.predictor_.transform(model.y_)
+    blend = model.targets_[0].predictor
+    part = blend.parts.others["Gaussian process"]
+    rows, z = blend.coordinates(X[60:]), blend.transform(model.y_)
     deviations = reference(part.covariance, part.points, z).predict(part.view(rows), True)[1]
     assert_allclose(part.variances(rows) * part.covariance.noise, deviations**2, rtol=1e-4)
 

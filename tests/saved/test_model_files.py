@@ -120,7 +120,7 @@ def of_counts(tmp_path_factory):
     y = rng.poisson(9 * X[:, 3]) * (X[:, 0] > 0.5)
     model = sf.SurefootRegressor(exposure_column=3, bounds=(0, None)).fit(X, y)
     sf.save(model, path)
-    assert model.calibration_.similar
+    assert model.targets_[0].calibration.similar
     assert_array_equal(answers(sf.load(path), X), answers(model, X))
     return X, *unpack(path.read_bytes(), "m")[:2]
 

@@ -11,14 +11,17 @@ from scipy.linalg import solve_triangular
 
 from surefoot.answers.proposals import proposals
 from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
+from surefoot.columns.transform import without_wild_values
 from surefoot.engine.threads import map_blocks, serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import row_labels
 from surefoot.folds.copies import row_codes
 from surefoot.learners.gaussian_process import Process, on_all_rows
-from surefoot.learners.part import Task
+from surefoot.learners.part import Source, Task
 from surefoot.sparsity.estimator import SparsityTest
+from surefoot.targets.target import Target
 
 MOST_SUGGESTED, MOST_WEIGHED, FEWEST_ROWS = 500, 2000, 8
 MOST_NAMED = 2
@@ -78,7 +81,20 @@ def _reason(
     )
 
 
-def suggestions(test: SparsityTest, task: Task, candidates: Table | None, n: int) -> pd.DataFrame:
+def _task(target: Target, columns: Columns) -> Task:
+    reference, exposure = target.calibration.locator.support.reference, target.roles.exposure
+    rows, y = reference.table[reference.used], target.y[reference.used]
+    y = y if exposure is None else y / rows[:, exposure]
+    coordinates = Coordinates.learn(rows, columns.n_categories, columns.kinds)
+    z = target.inner.transform.learnt(without_wild_values(y))
+    source = Source(reference.table, reference.used, coordinates)
+    return Task.plain(source, z, reference.groups, [exposure])
+
+
+def suggestions(
+    test: SparsityTest, target: Target, candidates: Table | None, n: int
+) -> pd.DataFrame:
+    task = _task(target, test.columns_)
     columns, coordinates = test.columns_, task.source.coordinates
     if n > MOST_SUGGESTED:
         raise InputError(f"At most {MOST_SUGGESTED} rows can be suggested at once, not {n:,}.")

@@ -7,7 +7,6 @@ import numpy as np
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.calibration.calibration import Calibration
 from surefoot.calibration.left_out import LeftOut
-from surefoot.calibration.locator import Located
 from surefoot.calibration.lumps import with_lumps
 from surefoot.calibration.means import MeanCorrection
 from surefoot.calibration.quantiles import Opinion, QuantileCorrection
@@ -18,7 +17,7 @@ from surefoot.calibration.similar import SimilarRows, Trust
 from surefoot.columns.transform import without_absurd_values
 from surefoot.engine.threads import map_threads
 from surefoot.folds.regions import LATER
-from surefoot.forecasts.curves import LEVELS
+from surefoot.forecasts.curves import LEVELS, Curves
 from surefoot.forecasts.outcomes import Outcomes
 
 
@@ -75,17 +74,17 @@ def _similarities(rehearsal: Rehearsal, inputs: Floats, wrapped: bool) -> list[_
     return found
 
 
-def _record(rehearsal: Rehearsal, known: LeftOut, found: Located, means: Floats) -> Record:
+def _record(rehearsal: Rehearsal, known: LeftOut, found: Curves) -> Record:
     table, order = rehearsal.table, np.argsort(known.rows, kind="stable")
-    rows = known.rows[order]
+    rows, rng = known.rows[order], np.random.default_rng(rehearsal.seed)
     return Record(
         rows=table.positions[rows],
         folds=known.folds[order],
         groups=table.groups[rows],
         y=table.y[rows],
-        means=means[order],
-        centres=found.centres[order],
-        spreads=found.spreads[order],
+        means=found.mean()[order],
+        ranks=found.ranks(table.y[known.rows], rng)[0][order],
+        remote_shares=found.remote_shares()[order],
     )
 
 
@@ -118,10 +117,14 @@ def calibrate(
         )  # fmt: skip
         means, used = mean(found, others, trust, transform), used | (mean.weights > 0)
         mean = replace(mean, weights=mean.weights[used])
-    quantiles = replace(quantiles, weights=np.delete(quantiles.weights, np.flatnonzero(~used)))
     if rehearsal.plan.numbers(LATER):
         errors = (known.z - found.centres) / found.spreads
         quantiles = quantiles.for_later_rows(errors, known.weights, known.folds)
+    curves = quantiles(found, opinions).copy
+    seen = Curves(
+        outcomes.clip(means).copy, curves, found.remote_shares, LEVELS, transform, outcomes
+    )
+    quantiles = replace(quantiles, weights=np.delete(quantiles.weights, np.flatnonzero(~used)))
     similar = [sense.final() for sense, is_used in zip(senses, used, strict=True) if is_used]
     calibration = Calibration(transform, locator, similar, trust, mean, quantiles, outcomes)
-    return calibration, _record(rehearsal, known, found, outcomes.clip(means))
+    return calibration, _record(rehearsal, known, seen)

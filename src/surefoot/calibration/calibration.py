@@ -41,14 +41,17 @@ class Calibration:
         opinions = [similar(found.inputs).mean() for similar in self.similar]
         return self.mean(found, opinions, self.trust, self.transform)
 
-    def _curves(self, found: Located, tested: Tested) -> Floats:
+    def _widened(self, found: Located, tested: Tested) -> Located:
+        spreads = self.locator.widened(found, tested.p_values, tested.unknown_relevance)
+        return found._replace(spreads=spreads)
+
+    def _curves(self, found: Located) -> Floats:
         trust, levels = self.trust(found), self.quantiles.levels
         opinions = [(similar(found.inputs).quantiles(levels), trust) for similar in self.similar]
         if found.quantiles is not None:
             opinions.append((found.quantiles, np.ones(len(trust))))
-        spreads = self.locator.widened(found, tested.p_values, tested.unknown_relevance)
         centres = self.trust.drawn_in(found, self.quantiles.weights[: len(self.similar)].sum())
-        return self.quantiles(found._replace(centres=centres, spreads=spreads), opinions)
+        return self.quantiles(found._replace(centres=centres), opinions)
 
     def distribution(
         self,
@@ -64,14 +67,19 @@ class Calibration:
         def locate() -> Located:
             return self.locator(rows, exposures, predict())
 
+        @cache
         def means() -> Floats:
             own = predict().means
             return self.outcomes.clip(self._means(locate()) if own is None else own)
 
         def curves() -> Floats:
-            found = self._curves(locate(), test())
+            found = self._curves(self._widened(locate(), test()))
             if exposures is not None:
                 found[exposures == 0] = self.transform(np.zeros(1))
             return found
 
-        return Curves(means, curves, self.quantiles.levels, self.transform, self.outcomes)
+        def remote_shares() -> Floats:
+            return self._widened(locate(), test()).remote_shares()
+
+        levels = self.quantiles.levels
+        return Curves(means, curves, remote_shares, levels, self.transform, self.outcomes)

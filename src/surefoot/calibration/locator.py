@@ -32,6 +32,9 @@ class Located(NamedTuple):
     doubts: Floats
     quantiles: Floats | None
 
+    def remote_shares(self) -> Floats:
+        return np.clip(1 - (self.noise / self.spreads) ** 2, 0, 1)
+
 
 def correction_inputs(rows: Floats, time: int | None, centres: Floats, log_hints: Floats) -> Floats:
     """What the corrections see: rows in `Coordinates`, then their centre, and then any hints.

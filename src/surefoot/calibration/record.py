@@ -12,8 +12,7 @@ class Record:
     """One entry for each time that a row was left out, in the order of the user's table.
 
     `rows` are positions in that table, through which a row's cells, such as its time, are found.
-    `centres` and `spreads` are on the transformed scale. What a model file did not keep is -1 or
-    NaN.
+    `ranks` and `remote_shares` are as in `Curves`. A fold that a model file did not keep is -1.
     """
 
     rows: Ints
@@ -21,5 +20,5 @@ class Record:
     groups: Ints
     y: Floats
     means: Floats
-    centres: Floats
-    spreads: Floats
+    ranks: Floats
+    remote_shares: Floats

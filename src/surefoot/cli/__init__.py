@@ -12,12 +12,14 @@ from typing import Annotated
 import typer
 
 from surefoot import __version__
+from surefoot.cli.audit import audit
 from surefoot.cli.check import check
 from surefoot.cli.compare import compare
 from surefoot.cli.fit import fit
 from surefoot.cli.predict import predict
 from surefoot.cli.simulate import simulate
 from surefoot.cli.suggest import suggest
+from surefoot.cli.update import update
 from surefoot.errors import InputError
 
 app = typer.Typer(
@@ -30,6 +32,8 @@ app = typer.Typer(
 app.command(no_args_is_help=True)(predict)
 app.command(no_args_is_help=True)(fit)
 app.command(no_args_is_help=True)(check)
+app.command(no_args_is_help=True)(audit)
+app.command(no_args_is_help=True)(update)
 app.command(no_args_is_help=True)(suggest)
 app.command(no_args_is_help=True)(compare)
 app.command(no_args_is_help=True)(simulate)

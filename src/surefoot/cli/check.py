@@ -87,13 +87,16 @@ def check(
         categories=category or (),
     )
     spelling = options.parse_spelling(decimal, date_order)
-    model, schema = open_model(saved, target, level, predicting=False) if saved else (None, None)
+    named = [*filter(None, [target])]
+    model, schema = open_model(saved, named, level, predicting=False) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:
         if (training := job.training) is not None:
             with working("Fitting"):
                 model = SparsityTest(alpha=level or 0.05, n_jobs=SETTINGS["n_jobs"])
                 model.fit(training.X, training.y, groups=training.groups)
         assert model is not None
+        if new is not None:
+            check_rows(job, model, correct)
+            return
         test = model if isinstance(model, SparsityTest) else model.sparsity_test_
-        found = [list_holes(job, model)] if new is None else check_rows(job, model, correct)
-        job.summarise([*test.notes_, *found])
+        job.summarise([*test.notes_, list_holes(job, model)])

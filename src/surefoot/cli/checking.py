@@ -8,42 +8,51 @@ import pyarrow as pa
 
 from surefoot.cli.job import Job
 from surefoot.cli.reporting import start_report
+from surefoot.cli.summary import Tally
 from surefoot.cli.terminal import printable, working
 from surefoot.files.new_rows import Block
-from surefoot.files.writers import Rows
+from surefoot.files.rows import Rows
 from surefoot.model import SurefootRegressor
+from surefoot.report import alarms
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.wording import count
 
 MOST_HOLES = 10
 
 
-def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool) -> list[str]:
-    """Write each row's result, and give the lines of the verdict."""
+def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool) -> None:
+    """Write each row's result, and give the verdict."""
     test = model if isinstance(model, SparsityTest) else model.sparsity_test_
     with working("Judging the batch"):
         verdict = raw = model.check_blocks(block.X for block in job.blocks())
         corrected = correct and bool(raw.corrections)
         if corrected:
             verdict = model.check_blocks(raw.correct(block.X) for block in job.blocks())
-
-    def results(X: pd.DataFrame) -> pd.DataFrame:
-        table = model.explain(raw.correct(X) if corrected else X)
-        table["adjusted_p_value"] = verdict.adjust(table["p_value"])
-        return table[["p_value", "adjusted_p_value", "flagged", "reason"]]
-
-    def watch(block: Block, table: pd.DataFrame) -> None:
-        if report:
-            report.digest.add(replace(block, X=raw.correct(block.X)) if corrected else block, table)
-
-    report = start_report(job, model)
-    flags, lines = job.answer(results, watch).describe_flags(test), str(verdict).splitlines()
+    warnings = [
+        *alarms.shifted_batch(verdict, test.period_ is not None),
+        *alarms.model_warnings(model, job.targets),
+    ]
     undone = [f"Corrected before testing: {shift}." for shift in raw.corrections if corrected]
+    lines, tally, report = str(verdict).splitlines(), Tally([]), start_report(job, model)
     if raw.corrections and not corrected:
         lines.append("If an instrument or a unit has changed, --correct undoes that for the test.")
+
+    def results(block: Block) -> pd.DataFrame:
+        block = replace(block, X=raw.correct(block.X)) if corrected else block
+        table = model.explain(block.X)
+        table["adjusted_p_value"] = verdict.adjust(table["p_value"])
+        tally.add(table := table[["p_value", "adjusted_p_value", "flagged", "reason"]], None)
+        if report:
+            report.digest.add(block, table)
+        return table
+
+    def findings() -> list[str]:
+        return [*test.notes_, *undone, tally.describe_flags(test), *lines]
+
+    job.answer(results, lambda: (job.summary(findings(), warnings), {}))
     if report:
-        report.write_rows([], verdict=[*undone, *lines])
-    return [*undone, flags, *lines]
+        report.write_check(warnings, [*undone, *lines])
+    job.summarise(findings(), warnings)
 
 
 def list_holes(job: Job, model: SparsityTest | SurefootRegressor) -> str:
@@ -69,7 +78,7 @@ def list_holes(job: Job, model: SparsityTest | SurefootRegressor) -> str:
         header = ["hole", "centre", "missing_rows", "p_value", "description"]
         job.write([Rows(header, [pa.array(range(1, len(holes) + 1), pa.int64())], results, {})])
     if report := start_report(job, model):
-        report.write_holes(holes, [])
+        report.write_holes(holes)
     if holes.empty:
         return "No holes: every empty region inside the data is as small as chance would leave."
     return f"Found {count(len(holes), 'hole')} inside the data. New rows there would help most."

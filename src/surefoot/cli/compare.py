@@ -104,7 +104,7 @@ def compare(
         from surefoot.report.comparison import comparison_page
         from surefoot.report.page import write_page
 
-        subject = f"Methods for predicting {training.schema.target} in {source.label}"
+        subject = f"Methods for predicting {training.schema.targets[0]} in {source.label}"
         page = comparison_page(result, stress, tables, training.X, training.y, subject)
         page.notes += notes
         write_page(report, page)

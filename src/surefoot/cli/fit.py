@@ -13,7 +13,7 @@ def fit(
     train: Annotated[
         Path, typer.Argument(metavar="TRAIN", help="The rows to learn from.", show_default=False)
     ],
-    target: options.Target,
+    target: options.Targets,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
@@ -50,6 +50,7 @@ def fit(
     from surefoot.cli.terminal import say
     from surefoot.files.output import check_writable
     from surefoot.files.training import Roles
+    from surefoot.report.alarms import model_warnings
     from surefoot.saved.archive import TRAINING_DATA, write_model
 
     check_writable(output, [train])
@@ -69,5 +70,5 @@ def fit(
         assert job.training is not None
         model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
         write_model(model, job.training.schema, output)
-        job.summarise(notes_of(model))
+        job.summarise(notes_of(model), model_warnings(model, {}))
     say(f"Wrote {output}. {TRAINING_DATA}")

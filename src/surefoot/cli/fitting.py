@@ -1,5 +1,6 @@
 """The model of a command: fitted to the training rows, or read from a model file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from surefoot.cli.methods import SETTINGS, make_estimator
@@ -7,6 +8,7 @@ from surefoot.cli.options import Amount
 from surefoot.cli.terminal import compile_notice, working
 from surefoot.errors import InputError
 from surefoot.files.schema import Schema
+from surefoot.files.text import fold_names
 from surefoot.files.training import Training
 from surefoot.model import SurefootRegressor
 from surefoot.saved.archive import read_model
@@ -31,18 +33,18 @@ def fit_model(
         **SETTINGS,
     )
     with working("Fitting"):
-        return model.fit(training.X, training.y, training.groups, training.weights)
+        labels = training.file_rows if training.names is None else training.names.to_numpy(object)
+        return model.fit(training.X.set_axis(labels), training.y, training.groups, training.weights)
 
 
 def _checked_bounds(
     training: Training, low: Amount | None, high: Amount | None
 ) -> tuple[float | None, float | None]:
-    assert training.y is not None
-    counted = True if training.weights is None else training.weights > 0
+    counted = True if training.weights is None else training.weights[:, None] > 0
     for limit, sign, side in ((low, -1, "below"), (high, 1, "above")):
         if limit is not None:
             limit.check(training.schema)
-            outside = (sign * training.y.to_numpy() > sign * limit.value) & counted
+            outside = (sign * training.targets.to_numpy() > sign * limit.value) & counted
             training.refuse_targets(outside, f"is {side} {limit.text}, the limit in --bounds.")
     return None if low is None else low.value, None if high is None else high.value
 
@@ -56,7 +58,7 @@ def notes_of(model: SurefootRegressor | SparsityTest) -> list[str]:
 
 
 def open_model(
-    path: Path, target: str | None, alpha: float | None, predicting: bool
+    path: Path, targets: list[str] | None, alpha: float | None, predicting: bool
 ) -> tuple[SurefootRegressor | SparsityTest, Schema]:
     """A saved model that can do the job, and how to read new files for it."""
     with compile_notice(), working("Reading the model"):
@@ -74,8 +76,26 @@ def open_model(
             model.notes_ = [*(note for note in model.notes_ if note not in stale), *test.notes_]
     model.n_jobs = test.n_jobs = SETTINGS["n_jobs"]
     schema = schema or Schema.of(model.columns_)
-    if isinstance(model, SurefootRegressor) and model.roles_.exposure is not None:
-        schema.exposure = model.columns_.names[model.roles_.exposure]
-    if target is not None:
-        schema.name_target(target)
+    if isinstance(model, SurefootRegressor):
+        _name_targets(model, schema, targets or [])
+        if (j := model.targets_[0].roles.exposure) is not None:
+            schema.exposure = model.columns_.names[j]
+    elif targets:
+        schema.name_targets(targets)
     return model, schema
+
+
+def _name_targets(model: SurefootRegressor, schema: Schema, asked: list[str]) -> None:
+    """`asked` picks some of the model's targets, or gives their names in the new rows."""
+    if not schema.targets:
+        schema.name_targets(model.target_names_)
+    places = {name: k for k, name in enumerate(fold_names(schema.targets))}
+    if asked and set(fold_names(asked)) <= set(places):
+        kept = [*dict.fromkeys(places[name] for name in fold_names(asked))]
+        model.targets_ = [model.targets_[k] for k in kept]
+        schema.targets = [schema.targets[k] for k in kept]
+    elif asked:
+        schema.name_targets(asked)
+    model.targets_ = [
+        replace(own, name=name) for own, name in zip(model.targets_, schema.targets, strict=True)
+    ]

@@ -1,17 +1,19 @@
 """The steps that subcommands share: read the two tables, fit, and answer block by block."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from surefoot.cli.summary import Tally, describe_training
+from surefoot.arrays import Floats
+from surefoot.cli.summary import describe_training
 from surefoot.cli.terminal import compile_notice, first_rows, print_table, say, working
 from surefoot.errors import InputError
-from surefoot.files.new_rows import Block, read_new
+from surefoot.files.new_rows import Block, Wanted, read_new
 from surefoot.files.opening import STANDARD_INPUT, open_table
 from surefoot.files.output import (
     check_destination,
@@ -20,11 +22,13 @@ from surefoot.files.output import (
     write_file,
     write_standard_output,
 )
+from surefoot.files.rows import Rows
 from surefoot.files.schema import Schema
 from surefoot.files.source import Source
 from surefoot.files.training import Roles, Training, read_training
 from surefoot.files.values import Spelling
-from surefoot.files.writers import Rows
+from surefoot.files.workbook import MoreSheets
+from surefoot.report.points import Point
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Paths:
     model: Path | None = None
     report: Path | None = None
 
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for path in (self.train, self.new, self.model) if path is not None]
+
 
 @dataclass
 class Job:
@@ -50,31 +58,42 @@ class Job:
     schema: Schema
     report: Path | None
 
+    @property
+    def targets(self) -> dict[str, Floats]:
+        """Those of the training file, if there is one."""
+        found = () if self.training is None else self.training.targets.items()
+        return {name: values.to_numpy() for name, values in found}
+
+    def groups_of(self, block: Block) -> pd.Series | None:
+        return block.others.get(self.schema.column_of("group") or "")
+
     def answer(
         self,
-        results_for: Callable[[pd.DataFrame], pd.DataFrame],
-        watch: Callable[[Block, pd.DataFrame], None] | None = None,
-    ) -> Tally:
-        """Write every new row with its results, which `watch` also sees."""
-        tally = Tally()
+        results_for: Callable[[Block], pd.DataFrame],
+        finish: MoreSheets,
+    ) -> None:
+        """Write every new row with its results.
+
+        `finish` is called after the last row, while a failure still leaves no output.
+        """
+        source, finish, name = self.sources[-1], cache(finish), self.schema.identifier
+        identifier = (name and source.find(name)) or 0
 
         def rows() -> Iterator[Rows]:
+            n_done = 0
             with working("Working through the new rows") as progress:
                 for block in self.blocks():
-                    results = results_for(block.X)
-                    tally.add(results, block.y)
-                    if watch is not None:
-                        watch(block, results)
-                    done = f"{tally.rows.sum():,} new rows done"
-                    progress.update(progress.task_ids[0], description=done)
-                    yield with_results(self.sources[-1].header, block, results)
+                    results = results_for(block)
+                    n_done += len(results)
+                    progress.update(progress.task_ids[0], description=f"{n_done:,} new rows done")
+                    yield with_results(source.header, block, results, identifier)
+                finish()
 
-        self.write(rows())
-        return tally
+        self.write(rows(), finish)
 
-    def write(self, blocks: Iterable[Rows]) -> None:
+    def write(self, blocks: Iterable[Rows], more: MoreSheets | None = None) -> None:
         if self.output is not None:
-            write_file(self.output, blocks)
+            write_file(self.output, blocks, more)
         elif sys.stdout.isatty():
             print_table(*first_rows(blocks))
         else:
@@ -86,8 +105,12 @@ class Job:
         trained = () if self.training is None else describe_training(self.training, self.one_sheet)
         return [*trained, *notes]
 
-    def summarise(self, findings: list[str]) -> None:
-        for line in [*self.account(), *findings]:
+    def summary(self, findings: list[str], warnings: Sequence[Point] = ()) -> list[str]:
+        lines = [line for point in warnings for line in point.lines()]
+        return [*lines, *self.account(), *findings]
+
+    def summarise(self, findings: list[str], warnings: Sequence[Point] = ()) -> None:
+        for line in self.summary(findings, warnings):
             say(line)
         for path in filter(None, (self.output, self.report)):
             say(f"Wrote {path}.")
@@ -104,13 +127,17 @@ def check_report(path: Path, inputs: list[Path], output: Path | None = None) -> 
 
 @contextmanager
 def open_job(
-    paths: Paths, roles: Roles, spelling: Spelling, schema: Schema | None = None
+    paths: Paths,
+    roles: Roles,
+    spelling: Spelling,
+    schema: Schema | None = None,
+    wanted: Wanted | None = None,
 ) -> Iterator[Job]:
     """With the `schema` of a saved model, there are no training rows to read."""
     if paths.new == paths.train == STANDARD_INPUT:
         raise InputError("Standard input can be NEW or TRAIN, but not both.")
     output = None if paths.output == Path("-") else paths.output
-    inputs = [path for path in (paths.train, paths.new, paths.model) if path is not None]
+    inputs = paths.inputs
     if output is not None:
         check_destination(output, inputs)
     if paths.report is not None:
@@ -131,7 +158,7 @@ def open_job(
                 sources.append(stack.enter_context(new))
 
             def blocks() -> Iterator[Block]:
-                return read_new(sources[-1], schema, spelling, only_blank_target=one_sheet)
+                return read_new(sources[-1], schema, spelling, one_sheet, wanted)
 
             if paths.new is not None:
                 next(blocks())  # Most mistakes show in the first block. Find them before the fit.

@@ -54,16 +54,12 @@ class Amount(NamedTuple):
 
     def check(self, schema: "Schema") -> None:
         """A target in per cent is read as fractions, and a bare 50 would be 5,000%."""
-        target, bare = schema.target or "", not self.text.endswith("%")
-        if (
-            schema.units.get(target) == "%"
-            and bare
-            and abs(self.value) > max(1, schema.largest[target])
-        ):
-            raise InputError(
-                f"{target!r} holds percentages, and 12% is read as 0.12. So give {self.option} "
-                f"{self.text}% or {self.value / 100:g}, and not {self.text}."
-            )
+        for target in () if self.text.endswith("%") else schema.targets:
+            if schema.units[target] == "%" and abs(self.value) > max(1, schema.largest[target]):
+                raise InputError(
+                    f"{target!r} holds percentages, and 12% is read as 0.12. So give {self.option} "
+                    f"{self.text}% or {self.value / 100:g}, and not {self.text}."
+                )
 
 
 def parse_amount(text: str, option: str) -> Amount:
@@ -128,6 +124,31 @@ NewFile = Annotated[
     ),
 ]
 Target = Annotated[str, typer.Option(metavar="COLUMN", help="The number to predict.")]
+Targets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--target", metavar="COLUMN", help="The number to predict. Repeat it for several."
+    ),
+]
+Outcomes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--target", metavar="COLUMN", help="The column of outcomes, if it has another name here."
+    ),
+]
+Coverage = Annotated[
+    str,
+    typer.Option(
+        metavar="SHARE", help="How often an interval should hold the truth: 0.9, 90 or 90%."
+    ),
+]
+OutcomesFile = Annotated[
+    Path,
+    typer.Argument(metavar="NEW", help="New rows with their outcomes.", show_default=False),
+]
+SavedModel = Annotated[
+    Path, typer.Option("--model", metavar="MODEL", help="A file from surefoot fit.")
+]
 Output = Annotated[
     Path | None,
     typer.Option(

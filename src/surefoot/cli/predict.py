@@ -1,22 +1,19 @@
 """surefoot predict"""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from surefoot.cli import options
-from surefoot.cli.questions import Questions
+from surefoot.cli.questions import Questions, parse_thresholds
 from surefoot.errors import InputError
 
 
 def predict(
     new: options.NewFile,
-    target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The number to predict.")
-    ] = None,
+    target: options.Targets = None,
     train: Annotated[
         Path | None,
         typer.Option(
@@ -29,12 +26,10 @@ def predict(
     saved: options.Model = None,
     output: options.Output = None,
     report: options.Report = None,
-    coverage: Annotated[
-        str,
-        typer.Option(
-            metavar="SHARE", help="How often an interval should hold the truth: 0.9, 90 or 90%."
-        ),
-    ] = "0.9",
+    coverage: options.Coverage = "0.9",
+    joint: Annotated[
+        bool, typer.Option("--joint", help="Make the intervals of several targets hold together.")
+    ] = False,
     quantile: Annotated[
         list[str] | None,
         typer.Option(
@@ -43,12 +38,34 @@ def predict(
     ] = None,
     above: Annotated[
         list[str] | None,
-        typer.Option(metavar="NUMBER", help="Also give the chance of more than this."),
+        typer.Option(
+            metavar="NUMBER|COLUMN",
+            help="Also give the chance of more than this number, or than each row's own.",
+        ),
     ] = None,
     below: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NUMBER", help="Also give the chance of less than this."),
+        list[str] | None, typer.Option(metavar="NUMBER|COLUMN", help="The same for less.")
     ] = None,
+    total: Annotated[
+        bool, typer.Option("--total", help="Also give the sum of all new rows, with its interval.")
+    ] = False,
+    total_by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Also give a total for each value of this column."),
+    ] = None,
+    why: Annotated[
+        bool, typer.Option("--why", help="Also give what each column adds to the prediction.")
+    ] = False,
+    comparables: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=100,
+            show_default=False,
+            help="Also name the N most similar training rows, with their targets.",
+        ),
+    ] = 0,
     method: options.OneMethod = None,
     alpha: options.Alpha = None,
     group: options.Group = None,
@@ -75,10 +92,18 @@ def predict(
     Examples:
       surefoot predict new.csv --train past.csv --target price
       surefoot predict houses.xlsx --target price --coverage 80 -o answer.xlsx
-      surefoot predict new.csv --model price.surefoot
+      surefoot predict new.csv --model price.surefoot --above asking --why --total
     """
-    questions = Questions.parse(coverage, quantile, above, below)
-    share = questions.coverage
+    questions = Questions(
+        coverage=options.parse_share(coverage, "--coverage", 90),
+        joint=joint,
+        levels=[options.parse_share(text, "--quantile", 95) for text in quantile or ()],
+        thresholds=parse_thresholds(above, below),
+        why=why,
+        n_comparables=comparables,
+        total=total,
+        total_by=total_by,
+    )
     level, limits = options.parse_alpha(alpha), options.parse_bounds(bounds)
     if saved is not None:
         options.refuse_with_model(
@@ -86,13 +111,14 @@ def predict(
             ignore=ignore, number=number, date=date, category=category, train_sheet=train_sheet,
             weight=weight, exposure=exposure, bounds=bounds,
         )  # fmt: skip
-    elif target is None:
+    elif not target:
         raise InputError("Give --target, the column to predict, or else --model.")
 
     from surefoot.cli.fitting import fit_model, notes_of, open_model
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.ordering import later_column
-    from surefoot.cli.reporting import start_report
+    from surefoot.cli.predicting import totals_file, write_predictions
+    from surefoot.files.new_rows import Wanted
     from surefoot.files.training import Roles
     from surefoot.model import SurefootRegressor
 
@@ -110,11 +136,15 @@ def predict(
     )
     spelling = options.parse_spelling(decimal, date_order)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
-    with open_job(paths, roles, spelling, schema) as job:
+    wanted = Wanted(questions.threshold_columns, [*filter(None, [total_by])])
+    with open_job(paths, roles, spelling, schema, wanted) as job:
+        beside = totals_file(job, questions, paths.inputs)
         questions.check(job.schema)
         found = list[str]()
         if job.training is not None:
-            if time is None and (name := later_column(job.training, job.blocks(), share)):
+            if time is None and (
+                name := later_column(job.training, job.blocks(), questions.coverage)
+            ):
                 job.training = replace(job.training, time_column=name)
                 found.append(
                     f"All new rows come after the training rows in {name}, so it is used as the "
@@ -122,10 +152,4 @@ def predict(
                 )
             model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
         assert isinstance(model, SurefootRegressor)
-        page = start_report(job, model)
-        tally = job.answer(partial(questions.answer, model), page.digest.add if page else None)
-        flags = tally.describe_flags(model.sparsity_test_)
-        covered = list(tally.describe_coverage(share))
-        if page:
-            page.write_rows([*found, *notes_of(model), *covered], share, [*tally.suggest_time()])
-        job.summarise([*found, *notes_of(model), flags, *tally.suggest_time(), *covered])
+        write_predictions(job, model, questions, [*found, *notes_of(model)], beside)

@@ -1,51 +1,48 @@
-"""What `predict` is asked beyond the interval: quantiles, and the chances of passing a number."""
+"""What `predict` is asked beyond the interval."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from surefoot.cli.options import Amount, parse_amount, parse_share
+from surefoot.cli.options import Amount, parse_amount
+from surefoot.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from surefoot.files.schema import Schema
-    from surefoot.model import SurefootRegressor
+
+Threshold = Amount | str  # a number, or the name of a column of them
+
+
+def parse_thresholds(
+    above: list[str] | None, below: list[str] | None
+) -> list[tuple[str, Threshold]]:
+    def parse(text: str, side: str) -> Threshold:
+        try:
+            return parse_amount(text, f"--{side}")
+        except InputError:
+            if not any(map(str.isalpha, text)):
+                raise
+            return text
+
+    sides = {"above": above or (), "below": below or ()}
+    return [(side, parse(text, side)) for side, texts in sides.items() for text in texts]
 
 
 @dataclass(frozen=True)
 class Questions:
     coverage: float
+    joint: bool
     levels: list[float]
-    above: list[Amount]
-    below: list[Amount]
+    thresholds: list[tuple[str, Threshold]]
+    why: bool
+    n_comparables: int
+    total: bool
+    total_by: str | None
 
-    @classmethod
-    def parse(
-        cls,
-        coverage: str,
-        levels: list[str] | None,
-        above: list[str] | None,
-        below: list[str] | None,
-    ) -> "Questions":
-        return cls(
-            parse_share(coverage, "--coverage", 90),
-            [parse_share(text, "--quantile", 95) for text in levels or ()],
-            [parse_amount(text, "--above") for text in above or ()],
-            [parse_amount(text, "--below") for text in below or ()],
-        )
+    @property
+    def threshold_columns(self) -> list[str]:
+        return [name for _, name in self.thresholds if isinstance(name, str)]
 
     def check(self, schema: "Schema") -> None:
-        for amount in (*self.above, *self.below):
-            amount.check(schema)
-
-    def answer(self, model: "SurefootRegressor", X: "pd.DataFrame") -> "pd.DataFrame":
-        """The results of `assess`, with a column for each question after the interval."""
-        table, forecast = model.assess_with_forecast(X, self.coverage)
-        found = {f"quantile_{level:.12g}": forecast.quantiles(level)[:, 0] for level in self.levels}
-        found |= {
-            f"chance_above_{v.value:.12g}": forecast.chance_above(v.value) for v in self.above
-        }
-        found |= {
-            f"chance_below_{v.value:.12g}": forecast.chance_below(v.value) for v in self.below
-        }
-        return table.assign(**found)[[*table.columns[:3], *found, *table.columns[3:]]]
+        for _, threshold in self.thresholds:
+            if isinstance(threshold, Amount):
+                threshold.check(schema)

@@ -1,4 +1,4 @@
-"""--report for `predict` and `check`. Only it makes them wait for Matplotlib."""
+"""--report. Only it makes a command wait for Matplotlib."""
 
 from typing import TYPE_CHECKING, Any
 

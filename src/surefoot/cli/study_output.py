@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from surefoot.cli.terminal import printable
 from surefoot.files.output import write_file
-from surefoot.files.writers import Rows
+from surefoot.files.rows import Rows
 from surefoot.plots.studies import study_figures
 from surefoot.studies.runner import Results
 

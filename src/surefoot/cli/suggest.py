@@ -78,9 +78,17 @@ def suggest(
         categories=category or (),
     )
     spelling = options.parse_spelling(decimal, date_order)
-    model, schema = open_model(saved, target, None, predicting=True) if saved else (None, None)
+    model, schema = (
+        open_model(saved, [*filter(None, [target])], None, predicting=True)
+        if saved
+        else (None, None)
+    )
     with open_job(paths, roles, spelling, schema) as job:
         if job.training is not None:
             model = fit_model(job.training, "auto", 0.05, False, None)
         assert isinstance(model, SurefootRegressor)
+        if len(model.targets_) > 1:
+            raise InputError(
+                f"Choose one of the model's targets, as in --target {model.target_names_[0]!r}."
+            )
         job.summarise([write_suggestions(job, model, candidates is not None, n)])

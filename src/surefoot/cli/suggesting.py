@@ -1,13 +1,12 @@
 """The work of `surefoot suggest`."""
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from surefoot.cli.job import Job
 from surefoot.cli.terminal import working
 from surefoot.files.new_rows import Block
 from surefoot.files.output import with_results
+from surefoot.files.rows import as_cells
 from surefoot.files.source import Cells
 from surefoot.model import SurefootRegressor
 from surefoot.wording import count
@@ -25,14 +24,6 @@ def _pooled(job: Job) -> Block:
     return blocks[0]
 
 
-def _as_cells(column: pd.Series) -> pa.Array:
-    cells = pa.array(
-        column.astype(object) if column.dtype == "category" else column, from_pandas=True
-    )
-    is_days = column.dtype.kind == "M" and column.dt.normalize().equals(column)
-    return cells.cast(pa.date32()) if is_days else cells
-
-
 def write_suggestions(job: Job, model: SurefootRegressor, has_candidates: bool, n: int) -> str:
     """Write the rows, and give a line about them."""
     with working("Weighing the rows"):
@@ -40,7 +31,7 @@ def write_suggestions(job: Job, model: SurefootRegressor, has_candidates: bool, 
         table = model.suggest(None if pool is None else pool.X, n)
     own, results = table.iloc[:, :-2], table.iloc[:, -2:].set_axis(["gain", "reason"], axis=1)
     if pool is None:
-        cells = Cells([_as_cells(column) for _, column in own.items()], np.arange(len(own)))
+        cells = Cells([as_cells(column) for _, column in own.items()], np.arange(len(own)))
         header, block = list(own), Block(cells, own, None, {})
     else:
         header, block = job.sources[-1].header, pool.take(table.index.to_numpy())

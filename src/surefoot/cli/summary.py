@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from surefoot.files.training import Training
-from surefoot.wording import count
+from surefoot.targets.new_rows import prefixes
+from surefoot.wording import count, label_text, short
 
 if TYPE_CHECKING:
     from surefoot.sparsity.estimator import SparsityTest
@@ -29,8 +29,8 @@ _ONLY_LATER = r"^([^;]+) = [^;=]+ is after the training range [^;]+$"
 
 
 def describe_training(training: Training, one_sheet: bool) -> Iterator[str]:
-    target = training.schema.target
-    aim = "" if target is None else f", with target {_described(target, training)}"
+    targets = [_described(name, training) for name in training.schema.targets]
+    aim = f", with target{'s' * (len(targets) > 1)} {', '.join(targets)}" * bool(targets)
     yield f"Trained on {count(len(training.X), 'row')}{aim}."
     if training.rows_without_target and not one_sheet:
         yield f"Left out {count(training.rows_without_target, 'training row')} without a target."
@@ -53,30 +53,40 @@ def _described(name: str, training: Training) -> str:
         details.append("the time")
     if name == training.schema.exposure:
         details.append("the exposure")
-    if name in training.X and (missing := int(training.X[name].isna().sum())):
+    table = training.X if name in training.X else training.targets
+    if name in table and (missing := int(table[name].isna().sum())):
         details.append(count(missing, "missing value"))
     return f"{name} ({', '.join(details)})" if details else name
 
 
-@dataclass
 class Tally:
-    """Counts over the new rows. Each array holds those of unflagged rows, then of flagged rows."""
+    """Counts over the new rows. Each array ends in those of unflagged rows, then of flagged rows.
 
-    rows: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
-    with_target: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
-    covered: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
-    # Rows whose only reason is a date after the training range, by its column.
-    only_later: Counter[str] = field(default_factory=Counter)
+    `targets` are the names of those that are predicted.
+    """
+
+    def __init__(self, targets: list[str]) -> None:
+        self.targets, self.rows = targets, np.zeros(2, int)
+        self.with_target, self.covered = np.zeros((2, len(targets), 2), int)
+        self.complete, self.all_covered = 0, 0
+        # Rows whose only reason is a date after the training range, by its column.
+        self.only_later = Counter[str]()
 
     def add(self, results: pd.DataFrame, y: np.ndarray | None) -> None:
         flagged = results["flagged"].to_numpy(int)
         self.rows += np.bincount(flagged, minlength=2)
         reasons = results["reason"][flagged == 1]
         self.only_later.update(reasons.str.extract(_ONLY_LATER, expand=False).dropna())
-        if y is not None and "lower" in results:
-            inside = (results["lower"].to_numpy() <= y) & (y <= results["upper"].to_numpy())
-            self.with_target += np.bincount(flagged[~np.isnan(y)], minlength=2)
-            self.covered += np.bincount(flagged[inside], minlength=2)
+        if y is not None:
+            lower, upper = (
+                results[[own + end for own in prefixes(self.targets)]].to_numpy()
+                for end in ("lower", "upper")
+            )
+            inside, kinds = (lower <= y) & (y <= upper), np.eye(2, dtype=int)[flagged]
+            self.with_target += ~np.isnan(y).T @ kinds
+            self.covered += inside.T @ kinds
+            self.complete += int((~np.isnan(y)).all(axis=1).sum())
+            self.all_covered += int(inside.all(axis=1).sum())
 
     def describe_flags(self, test: "SparsityTest") -> str:
         flagged, rows, alpha = int(self.rows[1]), int(self.rows.sum()), test.alpha
@@ -96,11 +106,28 @@ class Tally:
                 )
 
     def describe_coverage(self, coverage: float) -> Iterator[str]:
-        for which, seen, covered in zip(
-            ("unflagged", "flagged"), self.with_target, self.covered, strict=True
-        ):
-            if seen:
-                yield (
-                    f"The {coverage * 100:g}% intervals cover the target in {covered:,} of "
-                    f"{count(seen, which + ' row')} ({covered / seen:.1%})."
-                )
+        for k, kind in np.argwhere(self.with_target).tolist():
+            seen, covered = self.with_target[k, kind], self.covered[k, kind]
+            name = self.targets[k] if len(self.targets) > 1 else "the target"
+            yield (
+                f"The {coverage * 100:g}% intervals cover {name} in {covered:,} of "
+                f"{count(seen, ('unflagged row', 'flagged row')[kind])} ({covered / seen:.1%})."
+            )
+        if len(self.targets) > 1 and self.complete:
+            yield (
+                f"They cover all the targets together in {self.all_covered:,} of "
+                f"{count(self.complete, 'row')} ({self.all_covered / self.complete:.1%})."
+            )
+
+
+def describe_totals(table: pd.DataFrame, targets: list[str], coverage: float) -> Iterator[str]:
+    """The totals of `Answering`, a line for each."""
+    by = table.columns[0]
+    for label, *values in table.itertuples(index=False):
+        which = "" if label == "total" else f" for {by} {label_text(label)}"
+        for k, name in enumerate(targets):
+            mean, lower, upper = map(short, values[3 * k : 3 * k + 3])
+            yield (
+                f"Total {name}{which}: {mean}, and from {lower} to {upper} with "
+                f"{coverage * 100:g}% coverage ({count(values[-2], 'row')}, {values[-1]:,} flagged)."
+            )

@@ -22,8 +22,8 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
+from surefoot.files.rows import Rows
 from surefoot.files.text import as_text
-from surefoot.files.writers import Rows
 
 SHOWN_ROWS = 200
 _REASON_WIDTH = 36
@@ -89,7 +89,7 @@ def first_rows(blocks: Iterable[Rows]) -> tuple[Rows, int]:
     """The rows that a screen shows, and the number of all. All are read, for the summary."""
     remaining = iter(blocks)
     first = next(remaining)
-    return first, len(first.own[0]) + sum(len(rows.own[0]) for rows in remaining)
+    return first, len(first) + sum(map(len, remaining))
 
 
 def print_table(rows: Rows, total: int) -> None:
@@ -102,6 +102,8 @@ def print_table(rows: Rows, total: int) -> None:
         (name, _result_cells(name, column[:SHOWN_ROWS]))
         for name, column in zip(names[len(rows.own) :], rows.results, strict=True)
     ]
+    if any(name.endswith("why") for name, _ in results):  # The words stand for the numbers.
+        results = [own for own in results if not re.search("(^|_)(from_|baseline$)", own[0])]
     room = console.width - sum(min(_width(*result), _REASON_WIDTH) + 2 for result in results)
     own: list[tuple[str, list[str]]] = []
     for name, column in zip(names, rows.own, strict=False):
@@ -112,9 +114,11 @@ def print_table(rows: Rows, total: int) -> None:
         own.append((_clipped(name), cells))
 
     table = Table(box=None, pad_edge=False)
-    for name, _ in [*own, *results[:-1]]:
-        table.add_column(Text(name), justify="right", no_wrap=True)
-    table.add_column(Text(results[-1][0]), overflow="fold")
+    for name, cells in [*own, *results]:
+        if name.endswith(("reason", "why", "description")) or _width("", cells) > _CELL_WIDTH:
+            table.add_column(Text(name), overflow="fold")
+        else:
+            table.add_column(Text(name), justify="right", no_wrap=True)
     for line in zip(*(cells for _, cells in [*own, *results]), strict=True):
         table.add_row(*map(Text, line))
     console.print(table)
@@ -130,7 +134,10 @@ def _result_cells(name: str, column: pa.Array) -> list[str]:
     if pa.types.is_boolean(column.type):
         return ["yes" if value else "" for value in values]
     if not pa.types.is_floating(column.type):
-        return [printable(value or "") for value in values]
+        return [printable("" if value is None else str(value)) for value in values]
+    if None in values:
+        known = iter(_result_cells(name, column.drop_null()))
+        return ["" if value is None else next(known) for value in values]
     if name.endswith("p_value"):
         return [f"{value:.3f}" if value >= 0.001 else "<0.001" for value in values]
     return [

@@ -1,7 +1,7 @@
 """The columns that a model was fitted on, and any table as one array of floats in their terms."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,14 +27,14 @@ from surefoot.stored import stored
 UNSEEN = -1.0  # the code of a category that training lacked
 
 
-def _categories(cells: pd.Series, name: str) -> list[str]:
+def _categories(cells: pd.Series, name: str, n_known: int = 0) -> list[str]:
     counts: Counter[str] = Counter()
     for value, count in cells.value_counts(sort=False).items():
         counts[label(value)] += count
     seen = +counts
-    if len(seen) > limits.MAX_CATEGORIES:
+    if n_known + len(seen) > limits.MAX_CATEGORIES:
         raise InputError(
-            f"Column {name!r} has {len(seen):,} categories, and the limit is "
+            f"Column {name!r} has {n_known + len(seen):,} categories, and the limit is "
             f"{limits.MAX_CATEGORIES:,}. If it is an identifier, leave it out."
         )
     return sorted(seen, key=lambda category: (-seen[category], category))
@@ -64,9 +64,9 @@ def _has_names(table: pd.DataFrame | Floats) -> bool:
 class Columns:
     """Names, kinds and categories. A category's code is its place in `categories[j]`.
 
-    Codes run from the most common category to the least. A missing value of any kind is NaN. The
-    columns of an array are called `x0`, `x1` and so on, and `named` is then false. With a
-    `folding`, these describe the folded columns.
+    Codes run from the most common category to the least, and then any that an update brought. A
+    missing value of any kind is NaN. The columns of an array are called `x0`, `x1` and so on, and
+    `named` is then false. With a `folding`, these describe the folded columns.
     """
 
     names: list[str]
@@ -96,6 +96,14 @@ class Columns:
                 if columns.kinds[j] == CATEGORY:
                     columns.categories[j] = _categories(cells, name)
         return columns, columns.encode(table)
+
+    def including(self, X: Table) -> "Columns":
+        """With any new categories of `X` added after the old ones."""
+        rows, categories = self.encode(X), list(self.categories)
+        for j in np.flatnonzero((rows == UNSEEN).any(axis=0) & (self.n_categories > 0)).tolist():
+            cells = pd.DataFrame(self.select(X)).iloc[rows[:, j] == UNSEEN, j]
+            categories[j] = categories[j] + _categories(cells, self.names[j], len(categories[j]))
+        return replace(self, categories=categories)
 
     @property
     def n_categories(self) -> Ints:

@@ -18,8 +18,8 @@ def _check_length(values: np.ndarray, n_rows: int, what: str) -> None:
         )
 
 
-def as_response(y: ArrayLike | None, n_rows: int) -> Floats:
-    """The response as a new array of finite floats."""
+def as_response(y: ArrayLike | None, n_rows: int, may_lack: bool = False) -> Floats:
+    """The response as a new array of finite floats, and with `may_lack` of NaN too."""
     if y is None:
         raise InputError("This model requires y to be passed, but the target y is None.")
     values = column_or_1d(np.asarray(y), warn=True)
@@ -27,16 +27,18 @@ def as_response(y: ArrayLike | None, n_rows: int) -> Floats:
     if values.dtype.kind in "Mm":
         raise InputError("The target holds dates or durations. Turn it into numbers first.")
     missing = pd.isna(values)
-    if missing.any():
+    if missing.any() and not may_lack:
         raise InputError(
             f"The target is missing (NaN) in {missing.sum():,} of {n_rows:,} rows, first in row "
             f"{missing.argmax() + 1}. Leave those rows out."
         )
     try:
-        response = np.array(values, np.float64)
+        response = np.array(
+            np.where(missing, np.nan, values) if missing.any() else values, np.float64
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"The target must hold numbers: {error}.") from None
-    if not np.all(np.abs(response) <= LARGEST_NUMBER):
+    if not np.all(np.abs(response[~missing]) <= LARGEST_NUMBER):
         raise InputError(f"The target holds NaN, infinity or a number beyond {LARGEST_NUMBER:g}.")
     return response
 
@@ -67,7 +69,7 @@ def as_sample_weight(sample_weight: ArrayLike, n_rows: int) -> Floats:
     return weights
 
 
-def as_groups(groups: ArrayLike | None, n_rows: int) -> Ints:
+def as_groups(groups: ArrayLike | None, n_rows: int, fewest: int = 2) -> Ints:
     """A number for each row's group. A row without a group is a group of its own."""
     if groups is None:
         return np.arange(n_rows)
@@ -75,7 +77,7 @@ def as_groups(groups: ArrayLike | None, n_rows: int) -> Ints:
     _check_length(labels, n_rows, "groups")
     codes = pd.factorize(labels)[0].astype(np.int64)
     alone = codes < 0
-    codes[alone] = codes.max() + 1 + np.arange(alone.sum())
-    if codes.max() == 0 and n_rows > 1:
+    codes[alone] = codes.max(initial=-1) + 1 + np.arange(alone.sum())
+    if codes.max(initial=-1) + 1 < min(fewest, n_rows):
         raise InputError("All rows are in one group, so no row can be judged by the others.")
     return codes

@@ -73,15 +73,19 @@ class TrainingTable:
         y: ArrayLike,
         groups: ArrayLike | None,
         sample_weight: ArrayLike | None,
+        may_lack: bool = False,
     ) -> "TrainingTable":
-        """All the rows. One without exposure says nothing of the rate, and has weight 0."""
+        """All the rows. One without a target, or without exposure, has weight 0."""
         n = len(rows)
-        response, exposures = as_response(y, n), roles.exposures(columns, rows)
+        response, exposures = as_response(y, n, may_lack), roles.exposures(columns, rows)
         weights = as_sample_weight(1 if sample_weight is None else sample_weight, n)
+        weights, response = weights * ~np.isnan(response), np.nan_to_num(response)
         if exposures is not None:
             wrong = (exposures == 0) & (response != 0) & (weights > 0)
             refuse_rows(wrong, response, "The target", "With an exposure of 0 it must be 0.")
             weights = weights * (exposures > 0)
+        if not weights.any():
+            raise InputError("No row has a target to learn from.")
         predictors, codes = blanked(rows, [roles.exposure]), as_groups(groups, n)
         return cls(columns, roles, np.arange(n), predictors, response, weights, codes, exposures)
 

@@ -19,6 +19,7 @@ from surefoot.errors import InputError
 from surefoot.files.layout import HEAD_ROWS, data_rows, find_header, named_columns
 from surefoot.files.source import Cells, Source
 from surefoot.files.text import MIXED, fold_names
+from surefoot.files.workbook import RESULTS, SUMMARY
 
 
 def open_excel(path: Path, label: str, wanted: Sequence[str], sheet: str | None) -> Source:
@@ -72,7 +73,7 @@ def _only_table(book: CalamineWorkbook, wanted: Sequence[str], label: str) -> st
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ] or book.sheet_names
-    if len(names) == 1:
+    if len(names) == 1 or names[:2] == [RESULTS, SUMMARY]:
         return names[0]
     merits = {}
     for name in names:

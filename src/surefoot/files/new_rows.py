@@ -1,13 +1,15 @@
 """The rows to predict, read block by block with the kinds learnt in training."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from surefoot.errors import InputError
-from surefoot.files.categories import read_categories
+from surefoot.files.categories import learn_categories, read_categories
+from surefoot.files.kinds import guess_kind
 from surefoot.files.numerals import Numerals
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
@@ -17,12 +19,16 @@ from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts
 
 @dataclass(frozen=True)
 class Block:
-    """`y` is the target where the file holds it. `numbers` has the number columns by position."""
+    """`y` has a column for each target, if the file holds any.
+
+    `numbers` has the number columns by position, and `others` any that were asked for by name.
+    """
 
     cells: Cells
     X: pd.DataFrame
     y: np.ndarray | None
     numbers: dict[int, np.ndarray]
+    others: dict[str, pd.Series] = field(default_factory=dict)
 
     @staticmethod
     def join(blocks: list["Block"]) -> "Block":
@@ -41,18 +47,91 @@ class Block:
         return Block(cells, X, y, {j: values[places] for j, values in self.numbers.items()})
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """What a command needs of the new rows, beyond their predictors.
+
+    `amounts` are columns in the target's units, and `labels` any that divide the rows. With
+    `outcomes`, the targets must be there.
+    """
+
+    amounts: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    outcomes: bool = False
+
+
+def row_names(source: Source, schema: Schema, cells: Cells) -> pd.Series | None:
+    """Each row's identifier, if the file has that column."""
+    place = None if schema.identifier is None else source.find(schema.identifier)
+    return None if place is None else tidy(as_text(cells.columns[place])).to_pandas()
+
+
+class _Others:
+    """Reads the `Wanted` columns, and any group. Labels are read alike in every block."""
+
+    def __init__(self, reader: ValueReader, schema: Schema, wanted: Wanted) -> None:
+        self.reader, self.schema, self.wanted, source = reader, schema, wanted, reader.source
+        group = schema.column_of("group")
+        self.labels = [
+            *wanted.labels,
+            *([group] if group and source.find(group) is not None else []),
+        ]
+        self.kinds = dict[str, str]({group: "category"} if group else {})
+        self.known: dict[str, list[str]] = {name: [] for name in self.labels}
+
+    def _labels(self, cells: Cells, name: str) -> pd.Series:
+        source = self.reader.source
+        own = cells.columns[place := source.require(name)]
+        if name not in self.kinds:
+            self.kinds[name] = guess_kind(source.header[place], own)
+        if self.kinds[name] == "date":
+            return pd.Series(self.reader.dates(cells, place, ""))
+        if self.kinds[name] == "number":
+            return pd.Series(self.reader.numbers(cells, place)[0])
+        found = read_categories(own, self.known[name])
+        fresh = own.filter(pa.array(~found.isin(self.known[name]).to_numpy()))
+        self.known[name] += learn_categories(fresh)
+        return read_categories(own, self.known[name])
+
+    def __call__(self, cells: Cells) -> dict[str, pd.Series]:
+        found = {name: self._labels(cells, name) for name in self.labels}
+        for name in self.wanted.amounts:
+            place = self.reader.source.require(
+                name, "A threshold is a number, or a column of them."
+            )
+            advice, target = "A threshold must be a number.", self.schema.targets[0]
+            found[name] = pd.Series(
+                _numbers(self.reader, cells, place, self.schema, target, advice)
+            )
+        return found
+
+
+def _target_places(
+    source: Source, schema: Schema, taken: list[int], needed: bool
+) -> dict[int, int]:
+    """For each target that the file holds, its number and its place."""
+    found = {k: source.find(name) for k, name in enumerate(schema.targets)}
+    places = {k: place for k, place in found.items() if place is not None and place not in taken}
+    if needed and not places:
+        source.require(schema.targets[0], "It must hold the outcomes. --target names another.")
+    return places
+
+
 def read_new(
-    source: Source, schema: Schema, spelling: Spelling, only_blank_target: bool = False
+    source: Source,
+    schema: Schema,
+    spelling: Spelling,
+    only_blank_target: bool = False,
+    wanted: Wanted | None = None,
 ) -> Iterator[Block]:
-    places = _places(source, schema)
-    target = None if schema.target is None else source.find(schema.target)
-    if target in places.values():
-        target = None
+    places, wanted = _places(source, schema), wanted or Wanted()
+    targets = _target_places(source, schema, [*places.values()], wanted.outcomes)
     reader = ValueReader(source, spelling, schema)
-    empty = True
+    empty, others = True, _Others(reader, schema, wanted)
     for cells in source.blocks():
-        if only_blank_target and target is not None:
-            cells = cells.where(~Numerals.of(cells.columns[target]).filled)
+        if only_blank_target and targets:
+            filled = [Numerals.of(cells.columns[place]).filled for place in targets.values()]
+            cells = cells.where(~np.logical_or.reduce(filled))
             if not len(cells):
                 continue
         if empty:
@@ -69,19 +148,22 @@ def read_new(
         if schema.exposure is not None:
             place = places[schema.exposure]
             refuse_unless_amounts(source, cells, place, numbers[place], "an exposure")
-        y = None
-        if target is not None and schema.target is not None:
+        y = np.full((len(cells), len(schema.targets)), np.nan)
+        for k, place in [*targets.items()]:
             try:
-                y = numbers[target] = _numbers(reader, cells, target, schema, schema.target)
+                y[:, k] = numbers[place] = _numbers(reader, cells, place, schema, schema.targets[k])
             except InputError as error:
+                if wanted.outcomes:
+                    raise
                 # Predictions do not need the target, so a "to do" there does not stop them.
                 note(source.notes, f"The target is not checked in every row. {error}")
-                target = None
-        yield Block(cells, pd.DataFrame(columns), y, numbers)
+                del targets[k]
+        yield Block(cells, pd.DataFrame(columns), y if targets else None, numbers, others(cells))
     if empty and only_blank_target:
+        blank = " and ".join(map(repr, schema.targets))
         raise InputError(
-            f"{source.label} has no row with a blank {schema.target!r}, so there is nothing to "
-            "predict. Add such rows, or give the training rows apart with --train."
+            f"{source.label} has no row with a blank {blank}, so there is nothing to predict. Add "
+            "such rows, or give the training rows apart with --train."
         )
     if empty:
         raise InputError(f"{source.label} has no rows below its header.")
@@ -110,9 +192,15 @@ def _places(source: Source, schema: Schema) -> dict[str, int]:
 
 
 def _numbers(
-    reader: ValueReader, cells: Cells, place: int, schema: Schema, name: str
+    reader: ValueReader,
+    cells: Cells,
+    place: int,
+    schema: Schema,
+    name: str,
+    advice: str = "It held numbers in training.",
 ) -> np.ndarray:
-    values, unit = reader.numbers(cells, place, "It held numbers in training.")
+    """A column in the unit that the column `name` had in training."""
+    values, unit = reader.numbers(cells, place, advice)
     trained, largest = schema.units[name], schema.largest[name]
     wrong = np.abs(values) > 0
     if unit == trained or not wrong.any():

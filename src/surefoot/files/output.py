@@ -8,27 +8,37 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-import pyarrow as pa
 
 from surefoot.errors import InputError
 from surefoot.files.new_rows import Block
+from surefoot.files.rows import Rows
 from surefoot.files.text import fold_names
-from surefoot.files.writers import WRITERS, Rows
+from surefoot.files.workbook import MoreSheets, write_workbook
+from surefoot.files.writers import WRITERS
+
+WORKBOOK = ".xlsx"
 
 
-def with_results(header: list[str], block: Block, results: pd.DataFrame) -> Rows:
+def with_results(
+    header: list[str], block: Block, results: pd.DataFrame, identifier: int = 0
+) -> Rows:
     """A block's own cells followed by the results, all renamed if one of their names is taken."""
     taken = set(fold_names(header))
     names = list(results.columns)
-    while taken.intersection(names):
+    while taken.intersection(fold_names(names)):
         names = [f"surefoot_{name}" for name in names]
-    columns = [
-        pa.array(values.to_numpy())
-        if pd.api.types.is_numeric_dtype(values)
-        else pa.array(values.to_numpy(object), pa.string(), from_pandas=True)
-        for _, values in results.items()
-    ]
-    return Rows([*header, *names], block.cells.columns, columns, block.numbers)
+    columns = Rows.of(results).results
+    return Rows([*header, *names], block.cells.columns, columns, block.numbers, identifier)
+
+
+def is_workbook(path: Path | None) -> bool:
+    return path is not None and _format(path) == WORKBOOK
+
+
+def beside(path: Path, word: str) -> Path:
+    """The name for a second table: answer.csv gives answer-totals.csv."""
+    n = len(_format(path))
+    return path.with_name(f"{path.name[:-n]}-{word}{path.name[-n:]}")
 
 
 def check_destination(path: Path, inputs: Sequence[Path]) -> None:
@@ -52,8 +62,12 @@ def check_writable(path: Path, inputs: Sequence[Path]) -> None:
         raise InputError(f"Cannot write {path}: it is not an ordinary file.")
 
 
-def write_file(path: Path, blocks: Iterable[Rows]) -> None:
-    write_whole(path, lambda draft: WRITERS[_format(path)](draft, blocks))
+def write_file(path: Path, blocks: Iterable[Rows], more: MoreSheets | None = None) -> None:
+    """Only a workbook has room for `more`."""
+    if is_workbook(path):
+        write_whole(path, lambda draft: write_workbook(draft, blocks, more))
+    else:
+        write_whole(path, lambda draft: WRITERS[_format(path)](draft, blocks))
 
 
 def write_whole(path: Path, write: Callable[[Path], object]) -> None:
@@ -82,10 +96,10 @@ def write_standard_output(blocks: Iterable[Rows]) -> None:
 
 
 def _format(path: Path) -> str:
-    for ending in WRITERS:
+    for ending in (endings := [*WRITERS, WORKBOOK]):
         if path.name.lower().endswith(ending):
             return ending
-    raise InputError(f"Cannot tell the format of {path}. End its name in {', '.join(WRITERS)}.")
+    raise InputError(f"Cannot tell the format of {path}. End its name in {', '.join(endings)}.")
 
 
 def _same_file(path: Path, other: Path) -> bool:

@@ -26,7 +26,7 @@ class Schema:
     exposure : the number column that the target grows in proportion to.
     """
 
-    target: str | None = None
+    targets: list[str] = field(default_factory=list)
     kinds: dict[str, str] = field(default_factory=dict)
     categories: dict[str, list[str]] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
@@ -46,12 +46,27 @@ class Schema:
             schema.units[name], schema.largest[name] = "", 1.0
         return schema
 
-    def name_target(self, name: str) -> None:
-        """Say which column of the new rows holds the target, in the unit that training had."""
-        if name != self.target and fold_names([name])[0] in fold_names(self.predictors):
-            raise InputError(f"{name!r} is one of the model's predictors, and not its target.")
-        old, self.target = self.target or name, name
-        self.units[name], self.largest[name] = self.units.get(old, ""), self.largest.get(old, 1.0)
+    def name_targets(self, names: list[str]) -> None:
+        """Say which columns of the new rows hold the targets, in the units that training had."""
+        if len(names) != len(self.targets or names):
+            raise InputError(
+                f"The model's targets are {', '.join(map(repr, self.targets))}. --target must name "
+                "some of them, or else a column for each."
+            )
+        for old, name in zip(self.targets or names, names, strict=True):
+            if name != old and fold_names([name])[0] in fold_names(self.predictors):
+                raise InputError(f"{name!r} is one of the model's predictors, and not its target.")
+            self.units[name] = self.units.get(old, "")
+            self.largest[name] = self.largest.get(old, 1.0)
+        self.targets = names
+
+    @property
+    def identifier(self) -> str | None:
+        """The column that names the rows."""
+        return self.column_of("identifier")
+
+    def column_of(self, kind: str) -> str | None:
+        return next((name for name, own in self.kinds.items() if own == kind), None)
 
     @property
     def predictors(self) -> list[str]:

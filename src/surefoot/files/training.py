@@ -10,6 +10,7 @@ from surefoot.columns.limits import MAX_CATEGORIES, MAX_TRAINING_ROWS
 from surefoot.errors import InputError
 from surefoot.files.categories import learn_categories, read_categories
 from surefoot.files.kinds import guess_kind
+from surefoot.files.new_rows import row_names
 from surefoot.files.schema import Schema
 from surefoot.files.serials import is_serial
 from surefoot.files.source import Cells, Source
@@ -21,7 +22,7 @@ from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts, 
 class Roles:
     """What the user says about columns. The names are as typed."""
 
-    target: str | None = None
+    target: str | Sequence[str] | None = None
     group: str | None = None
     time: str | None = None
     weight: str | None = None
@@ -32,9 +33,13 @@ class Roles:
     categories: Sequence[str] = ()
 
     @property
+    def targets(self) -> list[str]:
+        return [self.target] if isinstance(self.target, str) else [*(self.target or ())]
+
+    @property
     def single_columns(self) -> list[str]:
         """The names that each stand for exactly one column."""
-        names = (self.target, self.group, self.time, self.weight, self.exposure)
+        names = (*self.targets, self.group, self.time, self.weight, self.exposure)
         return [name for name in names if name is not None]
 
 
@@ -42,22 +47,38 @@ class Roles:
 class Training:
     schema: Schema
     X: pd.DataFrame
-    y: pd.Series | None
+    targets: pd.DataFrame
     groups: pd.Series | None
     time_column: str | None
     rows_without_target: int
     weights: np.ndarray | None
     label: str
     file_rows: np.ndarray
+    names: pd.Series | None  # from the identifier
+
+    @property
+    def y(self) -> pd.Series | pd.DataFrame | None:
+        return self.targets.squeeze(axis=1) if self.targets.shape[1] else None
 
     def refuse_targets(self, wrong: np.ndarray, problem: str) -> None:
-        """An error that names the first row of the file whose target is wrong, if any is."""
-        if self.y is not None and wrong.any():
-            i = int(wrong.argmax())
+        """An error that names the first target in the file that is wrong, if any is."""
+        for i, k in np.argwhere(wrong)[:1]:
             raise InputError(
-                f"{self.label}, row {self.file_rows[i]}, column {self.y.name!r}: "
-                f"{self.y.iloc[i]:.15g} {problem}"
+                f"{self.label}, row {self.file_rows[i]}, column {self.targets.columns[k]!r}: "
+                f"{self.targets.iloc[i, k]:.15g} {problem}"
             )
+
+
+def _targets(reader: ValueReader, cells: Cells, names: list[str], schema: Schema) -> pd.DataFrame:
+    source, found = reader.source, pd.DataFrame(index=range(len(cells)))
+    for place in map(source.require, names):
+        if (name := source.names[place]) in found:
+            raise InputError(f"{name!r} is given as the target twice.")
+        found[name] = _numbers(reader, cells, place, schema, "The target must hold numbers.")
+        if found[name].isna().all():
+            raise InputError(f"{source.label}: the target {name!r} has no values.")
+    schema.targets = list(found)
+    return found
 
 
 def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
@@ -65,16 +86,10 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     reader = ValueReader(source, spelling)
     schema = Schema(separator=source.separator)
     cells = _all_rows(source)
-    y, rows_without_target = None, 0
-    if roles.target is not None:
-        place = source.require(roles.target)
-        schema.target = source.names[place]
-        target = _numbers(reader, cells, place, schema, "The target must hold numbers.")
-        known = ~np.isnan(target)
-        if not known.any():
-            raise InputError(f"{source.label}: the target {schema.target!r} has no values.")
-        cells, y = cells.where(known), pd.Series(target[known], name=schema.target)
-        rows_without_target = int((~known).sum())
+    targets = _targets(reader, cells, roles.targets, schema)
+    known = targets.notna().any(axis=1).to_numpy() | (not roles.targets)
+    cells, targets = cells.where(known), targets[known].reset_index(drop=True)
+    y = targets.iloc[:, 0] if roles.targets else None
 
     columns, groups, weights = {}, None, None
     time_place = None if roles.time is None else source.require(roles.time)
@@ -98,7 +113,7 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     serials = [
         name for place, name in enumerate(source.names)
         if schema.kinds[name] == "number" and place not in told and place != time_place
-        and is_serial(name, columns[name], None if y is None else y.to_numpy())
+        and is_serial(name, columns[name], None if y is None else y.fillna(y.median()).to_numpy())
     ]  # fmt: skip
     for name in serials if len(serials) < len(columns) else ():
         schema.kinds[name] = "identifier"
@@ -113,20 +128,23 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     training = Training(
         schema=schema,
         X=X,
-        y=y,
+        targets=targets,
         groups=groups,
         time_column=time_column,
-        rows_without_target=rows_without_target,
+        rows_without_target=int((~known).sum()),
         weights=weights,
         label=source.label,
         file_rows=cells.rows,
+        names=row_names(source, schema, cells),
     )
     if roles.exposure is not None and y is not None:
         place = source.require(roles.exposure)
         schema.exposure, exposures = source.names[place], X[source.names[place]].to_numpy()
         refuse_unless_amounts(source, cells, place, exposures, "an exposure")
-        wrong = (exposures == 0) & (y.to_numpy() != 0) & (weights is None or weights > 0)
-        training.refuse_targets(wrong, "is not 0, though the exposure is.")
+        wrong = (exposures == 0) & (weights is None or weights > 0)
+        training.refuse_targets(
+            wrong[:, None] & (targets.abs().to_numpy() > 0), "is not 0, though the exposure is."
+        )
     return training
 
 
@@ -135,7 +153,7 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
         source.find(name)  # Refuses a name that two columns share.
     told: dict[int, str] = {}
     for kind, names in {
-        "target": [] if roles.target is None else [roles.target],
+        "target": roles.targets,
         "group": [] if roles.group is None else [roles.group],
         "weight": [] if roles.weight is None else [roles.weight],
         "ignored": roles.ignored,
@@ -149,7 +167,7 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
                 place = source.require(name)
                 if told.setdefault(place, kind) != kind:
                     raise InputError(f"{name!r} is given two uses: {told[place]} and {kind}.")
-    for kind in ("target", "group", "weight"):
+    for kind in ("group", "weight"):
         if list(told.values()).count(kind) > 1:
             raise InputError(f"Only one column can be the {kind}.")
     return told

@@ -1,37 +1,20 @@
-"""The output formats. Each takes blocks: a row's own cells, then our result columns."""
+"""The output formats that hold one table. Each takes it in blocks."""
 
-import datetime
 import gzip
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-import xlsxwriter
 
-from surefoot.errors import InputError
+from surefoot.files.rows import Rows
 from surefoot.files.text import MIXED, as_text, matches
-
-EXCEL_ROWS = 1_048_576
-EXCEL_CELL_CHARACTERS = 32_767
-
-
-@dataclass(frozen=True)
-class Rows:
-    """`numbers` holds, by position, the values of those own columns that were read as numbers."""
-
-    header: list[str]
-    own: list[pa.Array]
-    results: list[pa.Array]
-    numbers: dict[int, np.ndarray]
 
 
 def write_delimited(path: Path, blocks: Iterable[Rows], separator: str = ",") -> None:
@@ -48,7 +31,11 @@ def write_gzipped(path: Path, blocks: Iterable[Rows]) -> None:
 def _lines(blocks: Iterable[Rows], separator: str) -> Iterator[bytes]:
     for number, rows in enumerate(blocks):
         if number == 0:
-            names = _quoted(pa.array(rows.header, pa.string()), separator).to_pylist()
+            own, ours = (
+                pa.array(part, pa.string())
+                for part in (rows.header[: len(rows.own)], rows.header[len(rows.own) :])
+            )
+            names = _quoted(pa.concat_arrays([own, _defused(ours)]), separator).to_pylist()
             yield (separator.join(names) + "\n").encode()
         columns = [*rows.own, *map(_defused, rows.results)]
         cells = [_quoted(as_text(column), separator) for column in columns]
@@ -109,69 +96,10 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def write_excel(path: Path, blocks: Iterable[Rows]) -> None:
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        # A fixed date, so that the same input gives the same bytes.
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        bold = book.add_format({"bold": True})
-        date_styles: dict[type, Any] = {
-            datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
-            datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-        }
-        written = 1
-        for rows in blocks:
-            if written == 1:
-                for place, name in enumerate(rows.header):
-                    sheet.set_column(place, place, min(max(len(name) + 2, 12), 40))
-                    sheet.write_string(0, place, name, bold)
-            if written + len(rows.own[0]) > EXCEL_ROWS:
-                raise InputError(f"A sheet holds {EXCEL_ROWS:,} rows. Write CSV or Parquet.")
-            columns = [
-                _excel_values(column, rows.numbers.get(place))
-                for place, column in enumerate([*rows.own, *rows.results])
-            ]
-            for values in zip(*columns, strict=True):
-                for place, value in enumerate(values):
-                    _write_cell(sheet, written, place, value, date_styles)
-                written += 1
-
-
-def _excel_values(column: pa.Array, numbers: np.ndarray | None) -> list[Any]:
-    if column.type == MIXED:
-        cells = column.to_pylist()
-        return [cell["text"] if cell["number"] is None else cell["number"] for cell in cells]
-    values = column.to_pylist()
-    if numbers is not None and pa.types.is_string(column.type):
-        # CSV has no types. Its plain numbers go in as numbers, so that they can be summed.
-        for place in np.flatnonzero(matches(column, r"^ *-?[\d.,]*\d([eE][-+]?\d+)? *$")):
-            values[place] = float(numbers[place])
-    return values
-
-
-def _write_cell(sheet: Any, row: int, place: int, value: Any, date_styles: dict[type, Any]) -> None:
-    if value is None or value == "" or value != value:
-        return
-    if isinstance(value, bool):
-        sheet.write_boolean(row, place, value)
-    # Excel keeps 15 digits, which would change a long identifier.
-    elif isinstance(value, int | float) and abs(value) < (1e15 if type(value) is int else math.inf):
-        sheet.write_number(row, place, value)
-    elif isinstance(value, datetime.date) and value.year > 1900 and not getattr(value, "tzinfo", 0):
-        kind = datetime.datetime if isinstance(value, datetime.datetime) else datetime.date
-        sheet.write_datetime(row, place, value, date_styles[kind])
-    elif len(text := str(value)) > EXCEL_CELL_CHARACTERS:
-        raise InputError(f"Row {row + 1} has a text too long for Excel. Write CSV or Parquet.")
-    else:
-        sheet.write_string(row, place, text)
-
-
 WRITERS: dict[str, Callable[[Path, Iterable[Rows]], None]] = {
     ".csv": write_delimited,
     ".tsv": partial(write_delimited, separator="\t"),
     ".csv.gz": write_gzipped,
     ".parquet": write_parquet,
-    ".xlsx": write_excel,
     ".jsonl": write_json_lines,
 }

@@ -16,10 +16,14 @@ LEVELS = np.concatenate([_TAIL, np.arange(2, 39) / 40, 1 - _TAIL[::-1]]).round(1
 
 @dataclass
 class Curves(Distribution):
-    """`curves` gives sorted values `(n, len(levels))`, which straight lines join."""
+    """`curves` gives sorted values `(n, len(levels))`, which straight lines join.
+
+    `remote_shares` gives the share of each row's variance that is due to its distance from data.
+    """
 
     means: Callable[[], Floats]
     curves: Callable[[], Floats]
+    remote_shares: Callable[[], Floats]
     levels: Floats
     transform: Transform
     outcomes: Outcomes
@@ -27,14 +31,27 @@ class Curves(Distribution):
     def mean(self) -> Floats:
         return self.means()
 
-    def _at(self, levels: Floats) -> Floats:
-        """`levels` is `(n, q)`, or `(1, q)` for the same in every row."""
+    def deviations(self) -> Floats:
+        """Each row's standard deviation, without its farthest tails. It is never quite 0."""
+        found = self._at(np.linspace(0.005, 0.995, 100)[None]).std(axis=1)
+        return np.maximum(found, 1e-9 * self.transform.unit)
+
+    def latent(self, levels: Floats) -> Floats:
+        """The curves at `levels`, which is `(n, q)`, or `(1, q)` for the same in every row."""
         curves, places = self.curves(), np.interp(levels, self.levels, np.arange(len(self.levels)))
         low, high = (
             np.take_along_axis(curves, side(places).astype(np.int64), axis=1)
             for side in (np.floor, np.ceil)
         )
-        return self.outcomes(self.transform.undo(np.minimum(low + places % 1 * (high - low), high)))
+        return np.asarray(np.minimum(low + places % 1 * (high - low), high))
+
+    def _at(self, levels: Floats) -> Floats:
+        return self.outcomes(self.transform.undo(self.latent(levels)))
+
+    def ranks(self, y: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Where each `y` falls, from 0 to 1, and its own chance, within which the rank is drawn."""
+        below, through = self.cdf(np.column_stack([np.nextafter(y, -np.inf), y])).T
+        return below + rng.random(len(y)) * (through - below), through - below
 
     def quantiles(self, levels: Floats) -> Floats:
         return self._at(levels[None])

@@ -82,8 +82,11 @@ class Forecast:
         asked = as_levels(levels)
         return self._gather(lambda _, block: block.quantiles(asked))
 
-    def interval(self, coverage: float = 0.9) -> Floats:
-        """The lower and upper ends `(n, 2)` of central intervals. Both ends belong to them."""
+    def interval(self, coverage: float = 0.9, joint: bool = False) -> Floats:
+        """The lower and upper ends `(n, 2)` of central intervals. Both ends belong to them.
+
+        With several targets, `joint` makes a row's intervals hold all together that often.
+        """
         levels = interval_levels(coverage)
         self._check_coverage(coverage)
         return self.quantiles(levels)

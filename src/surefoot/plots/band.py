@@ -30,6 +30,8 @@ def intervals_of(estimator: Any, X: Table, coverage: float) -> tuple[Floats, Flo
     """Intervals `(n, 2)`, and the p-values and flags if the model has a sparsity test."""
     inner, rows = answering(estimator, X, "predict_interval", "Put it inside SurefootRegressor.")
     intervals = np.asarray(inner.predict_interval(rows, coverage=coverage))
+    if intervals.ndim > 2:
+        raise InputError("A plot is for one target. Give it model.for_target(name).")
     if not hasattr(inner, "sparsity_test_"):
         return intervals, None, None
     found = inner.explain(rows)

@@ -10,9 +10,10 @@ from surefoot.evaluation.comparison import HELD_OUT, Comparison
 from surefoot.evaluation.stress import StressTest
 from surefoot.plots import CoverageDisplay
 from surefoot.relevance import relevance
-from surefoot.report import answer, pictures
-from surefoot.report.flagged import number
-from surefoot.report.page import Cell, Listing, Page, Point, Row
+from surefoot.report import alarms, answer, pictures
+from surefoot.report.cells import number
+from surefoot.report.page import Cell, Listing, Page, Row
+from surefoot.report.points import Point
 
 KINDS = {
     "random": "a random tenth",
@@ -79,7 +80,7 @@ def comparison_page(
     """`stress` is the winner's stress test, and `stress_tables` its results by their grouping."""
     held, response, target = result.folds == HELD_OUT, y.to_numpy(), str(y.name)
     actual, (columns, rows) = response[held], Columns.learn(X)
-    guessing = float(np.sqrt(np.mean((actual - response[~held].mean()) ** 2)))
+    predicted = result.model.predict(X[held])
     errors, best = result.table["squared_error"], result.table.iloc[0]
     close = errors.index[errors <= best["squared_error"] + best["squared_error_se"]][1:]
     advice = "It had the least error in cross-validation."
@@ -87,11 +88,11 @@ def comparison_page(
         advice += f" Within one standard error of it: {', '.join(map(str, close))}."
     points = [
         Point(f"Give predict --method {result.winner}.", advice),
-        answer.accuracy(result.held_out["squared_error"] ** 0.5, guessing, target),
+        alarms.accuracy(actual, predicted, response[~held], target),
     ]
     drawn = [
         pictures.ranking(result.table),
-        pictures.left_out(actual, result.model.predict(X[held]), target),
+        pictures.left_out(actual, predicted, target),
     ]
     if stress is not None:
         points.append(_stress_point(stress))
@@ -99,6 +100,7 @@ def comparison_page(
         draw = CoverageDisplay(stress.by_p_value, stress.coverage).plot
         drawn.append(pictures.picture("Coverage under stress", caption, draw))
     importances = relevance(rows, columns.n_categories, response, None)
-    points += answer.predictors(columns, rows, importances, response, target)
+    points += alarms.leaks(columns, rows, response, target)
+    points += answer.predictors(columns.names, importances, "")
     listings = [_methods(result), *_stress_listings(stress_tables)]
     return Page(subject, f"The best method here is {result.winner}.", points, drawn, listings)

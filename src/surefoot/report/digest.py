@@ -13,7 +13,13 @@ from surefoot.files.new_rows import Block
 from surefoot.files.text import as_text
 from surefoot.plots.results import count_covered
 
-MOST_LISTED, MOST_DRAWN = 300, 600
+MOST_LISTED, MOST_OTHERS, MOST_DRAWN = 300, 100, 600
+
+
+def of_target(results: pd.DataFrame, prefix: str) -> pd.DataFrame:
+    """One target's results, under the names that a lone target's have."""
+    found = {name: results[prefix + name] for name in ("prediction", "lower", "upper")}
+    return pd.DataFrame(found).assign(p_value=results["p_value"], flagged=results["flagged"])
 
 
 @dataclass
@@ -44,43 +50,60 @@ def _merge(old: Kept | None, new: Kept, by: str, n: int) -> Kept:
 
 
 class Digest:
-    """Counts over all rows, a uniform `sample` to draw, and the `loneliest` flagged rows to list.
+    """Counts over all rows, and a few of the rows.
 
-    `model` has `explain`. `identifier` is the name and position of a column that names the rows.
+    Those are a uniform `sample` to draw, the `loneliest` flagged rows and the first `others` to
+    list, and the first of the `series` that the first row is in, by the columns `series_by`.
+    `model` has `explain`. `prefixes` start the names of each target's results. `identifier` is the
+    name and position of a column that names the rows.
     """
 
-    def __init__(self, model: Any, identifier: tuple[str, int] | None) -> None:
-        self.model, self.identifier = model, identifier
-        self.n_rows = self.n_flagged = 0
+    def __init__(
+        self,
+        model: Any,
+        prefixes: list[str],
+        identifier: tuple[str, int] | None,
+        series_by: list[str] | None,
+    ) -> None:
+        self.model, self.prefixes, self.identifier = model, prefixes, identifier
+        self.series_by, self.n_rows, self.n_flagged = series_by, 0, 0
         self.causes: Counter[tuple[str, str]] = Counter()
-        self.covered = np.zeros((2, len(P_VALUE_BANDS)))
+        self.covered = np.zeros((len(prefixes), 2, len(P_VALUE_BANDS)))
         self.sample: Kept | None = None
         self.loneliest: Kept | None = None
+        self.others: Kept | None = None
+        self.series: Kept | None = None
         self._rng = np.random.default_rng(0)
 
-    def add(self, block: Block, results: pd.DataFrame) -> None:
-        if block.y is not None and "lower" in results:
-            self.covered += count_covered(results, block.y)
-        results = results.assign(
-            row=block.cells.rows,
-            actual=np.nan if block.y is None else block.y,
-            lot=self._rng.random(len(results)),
-        )
-        rows, places = Kept(block.X, results), np.flatnonzero(results["flagged"])
-        self.n_rows, self.n_flagged = self.n_rows + len(rows), self.n_flagged + len(places)
-        self.sample = _merge(self.sample, rows, "lot", MOST_DRAWN)
-        if not len(places):
-            return
-        flagged = rows.take(places)
-        found = self.model.explain(flagged.X)
-        self._count_causes(found)
-        flagged.results = flagged.results.assign(
-            columns=found["columns"].to_numpy(), nearest_rows=found["nearest_rows"].to_numpy()
-        )
+    def _rows(self, block: Block, results: pd.DataFrame) -> Kept:
+        """Our own columns start with a space, which no result's name does."""
+        more = {" row": block.cells.rows, " lot": self._rng.random(len(results))}
+        for k, prefix in enumerate(self.prefixes):
+            more[f" {prefix}actual"] = y = (
+                np.nan + more[" lot"] if block.y is None else block.y[:, k]
+            )
+            if f"{prefix}lower" in results:
+                self.covered[k] += count_covered(of_target(results, prefix), y)
         if self.identifier is not None:
-            names = as_text(block.cells.columns[self.identifier[1]]).take(places)
-            flagged.results["name"] = names.to_pylist()
-        self.loneliest = _merge(self.loneliest, flagged, "p_value", MOST_LISTED)
+            more[" name"] = as_text(block.cells.columns[self.identifier[1]]).to_numpy(False)
+        return Kept(block.X, results.assign(**more))
+
+    def add(self, block: Block, results: pd.DataFrame) -> None:
+        rows, flags = self._rows(block, results), results["flagged"].to_numpy()
+        self.n_rows, self.n_flagged = self.n_rows + len(rows), self.n_flagged + int(flags.sum())
+        self.sample = _merge(self.sample, rows, " lot", MOST_DRAWN)
+        if not flags.all():
+            self.others = _merge(
+                self.others, rows.take(np.flatnonzero(~flags)), " row", MOST_OTHERS
+            )
+        if self.series_by is not None:
+            first = (self.series or rows).X[self.series_by].iloc[0]
+            same = (block.X[self.series_by].fillna("") == first.fillna("")).all(axis=1)
+            self.series = _merge(self.series, rows.take(np.flatnonzero(same)), " row", MOST_DRAWN)
+        if flags.any():
+            flagged = rows.take(np.flatnonzero(flags))
+            self._count_causes(self.model.explain(flagged.X))
+            self.loneliest = _merge(self.loneliest, flagged, "p_value", MOST_LISTED)
 
     def _count_causes(self, found: pd.DataFrame) -> None:
         """A row counts once, under the first thing wrong with it and the first column blamed."""

@@ -8,8 +8,10 @@ from surefoot.plots import SparsityMapDisplay
 from surefoot.plots.scales import Scale, ranked_columns
 from surefoot.plots.sparsity_map import MOST_HOLES
 from surefoot.report import pictures
-from surefoot.report.flagged import number, p_value
-from surefoot.report.page import Cell, Listing, Page, Picture, Point, Row
+from surefoot.report.alarms import model_warnings
+from surefoot.report.cells import number, p_value
+from surefoot.report.page import Cell, Listing, Page, Picture, Row
+from surefoot.report.points import Point
 from surefoot.report.trained import Trained
 from surefoot.wording import count
 
@@ -60,4 +62,10 @@ def holes_page(trained: Trained, holes: pd.DataFrame, subject: str) -> Page:
         ]
         caption = "Missing rows is how many the hole would hold at the density round it."
         listings = [Listing("Holes", caption, ["Hole", "Missing rows", "p-value", "Where"], rows)]
-    return Page(subject, headline, [point, *trained.points()], _maps(trained, holes), listings)
+    return Page(
+        subject,
+        headline,
+        [point, *model_warnings(trained.model, trained.y), *trained.points()],
+        _maps(trained, holes),
+        listings,
+    )

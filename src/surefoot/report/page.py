@@ -12,15 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from surefoot import __version__
 from surefoot.files.output import write_whole
-
-
-class Point(NamedTuple):
-    """A part of the answer."""
-
-    lead: str
-    text: str
-    details: tuple[str, ...] = ()
-    warning: bool = False
+from surefoot.report.points import Point
 
 
 class Picture(NamedTuple):
@@ -37,15 +29,42 @@ class Cell(NamedTuple):
 
 
 class Similar(NamedTuple):
-    """A flagged row beside training rows. Each line is a column's name, its blame and its cells."""
+    """A new row beside training rows. Each line is a column's name, its blame and its cells."""
 
     heads: list[str]
     lines: list[tuple[str, bool, list[str]]]
 
 
+class Shape(NamedTuple):
+    """A distribution as bars from 0 to 1 high, each inside the interval or not."""
+
+    bars: list[tuple[float, bool]]
+    low: str
+    high: str
+    words: str
+
+
+class Why(NamedTuple):
+    """Each line is a cell, its contribution in words, and that as a share of the largest."""
+
+    baseline: str
+    lines: list[tuple[str, str, float]]
+    prediction: str
+
+
+class Account(NamedTuple):
+    """What a row opens to, for one target."""
+
+    target: str
+    shape: Shape
+    why: Why | None
+
+
 class Row(NamedTuple):
     cells: list[Cell]
     similar: Similar | None = None
+    accounts: tuple[Account, ...] = ()
+    marked: bool = False
 
 
 class Listing(NamedTuple):

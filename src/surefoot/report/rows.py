@@ -11,14 +11,19 @@ from surefoot.plots import BandDisplay, CoverageDisplay, IntervalsDisplay, Spars
 from surefoot.plots.results import coverage_table
 from surefoot.plots.scales import Scale, ranked_columns
 from surefoot.report import answer, pictures
-from surefoot.report.digest import Digest, Kept
-from surefoot.report.flagged import flagged_rows
-from surefoot.report.page import Page, Picture, Point
+from surefoot.report.audits import audit_pictures, held
+from surefoot.report.digest import Digest, Kept, of_target
+from surefoot.report.page import Page, Picture
 from surefoot.report.pictures import picture
+from surefoot.report.points import Point
+from surefoot.report.review import Review
+from surefoot.report.timeline import timeline
+from surefoot.report.totals import totals_listing, totals_pictures
 from surefoot.report.trained import Trained
 from surefoot.sparsity.reasons import BEYOND, GAP
+from surefoot.wording import clipped
 
-MOST_INTERVALS = 100
+MOST_INTERVALS, MOST_TARGETS = 100, 4
 
 
 def _drawn(kept: Kept, digest: Digest) -> str:
@@ -49,50 +54,75 @@ def _support(trained: Trained, digest: Digest, sample: Kept) -> Iterator[Picture
 
 
 def _predictions(
-    model: SurefootRegressor, target: str, digest: Digest, sample: Kept, coverage: float
+    model: SurefootRegressor, k: int, digest: Digest, sample: Kept, coverage: float
 ) -> Iterator[Picture]:
-    few, rows = sample.least("lot", MOST_INTERVALS), model.sparsity_test_.rows_
+    target, prefix, rows = model.targets_[k], digest.prefixes[k], model.sparsity_test_.rows_
+    few, name = sample.least(" lot", MOST_INTERVALS), target.name
     yield picture(
         "Predictions and their intervals",
-        f"Each line is one row's {100 * coverage:g}% interval.{_drawn(few, digest)}",
+        f"Each line is one row's {100 * coverage:.3g}% interval.{_drawn(few, digest)}",
         lambda ax: IntervalsDisplay.from_predictions(
-            few.results, few.results["actual"].rename(target), ax=ax
+            of_target(few.results, prefix), few.results[f" {prefix}actual"].rename(name), ax=ax
         ),
     )
     if rows.shape[1] == 1 and ranked_columns(model.columns_, rows, None):
-        X, y = model.columns_.decode(rows), pd.Series(model.y_, name=target)
+        known, own = ~np.isnan(target.y), model.for_target(name)
+        X, y = model.columns_.decode(rows[known]), pd.Series(target.y[known], name=name)
         yield picture(
             "The fit",
             "A new row in a hatched part is flagged.",
-            lambda ax: BandDisplay.from_estimator(model, X, y, coverage=coverage, ax=ax),
+            lambda ax: BandDisplay.from_estimator(own, X, y, coverage=coverage, ax=ax),
         )
-    yield pictures.left_out(model.left_out_response_, model.left_out_predictions_, target)
-    if digest.covered.any():
+    yield pictures.left_out(target.record.y, target.record.means, name)
+    if digest.covered[k].any():
         yield picture(
-            "How often the intervals held",
+            "How often the intervals held" + f": {clipped(name)}" * bool(prefix),
             "For the new rows whose target is known. Lines are 95% limits for each share.",
-            CoverageDisplay(coverage_table(digest.covered), coverage).plot,
+            CoverageDisplay(coverage_table(digest.covered[k]), coverage).plot,
         )
 
 
-def rows_page(
-    trained: Trained, digest: Digest, subject: str, coverage: float | None, verdict: list[Point]
+def check_page(
+    trained: Trained,
+    digest: Digest,
+    subject: str,
+    warnings: list[Point],
+    coverage: float | None = None,
 ) -> Page:
-    """`coverage` is None if nothing was predicted. `verdict` is what else is known of the batch."""
-    model, sample = trained.model, digest.sample
-    assert sample is not None
-    headline = "There are too few training rows to tell which new rows to trust."
-    points = [*verdict]
+    """The flags alone. The headline is the first of any `warnings`."""
+    assert digest.sample is not None
+    headline, points = (
+        "There are too few training rows to tell which new rows to trust.",
+        [*warnings],
+    )
     if trained.test.can_flag:
         headline = answer.headline(digest)
-        points[:0] = answer.flags(digest, trained.test.alpha, coverage)
-    drawn = list(_support(trained, digest, sample))
-    if coverage is not None and isinstance(model, SurefootRegressor):
-        drawn[1:1] = _predictions(model, trained.target, digest, sample, coverage)
-    if digest.covered.any():
-        known, held = digest.covered.sum(axis=1).astype(np.int64)
-        lead = f"{answer.percent(held / known).capitalize()} of the intervals held."
-        text = f"That is {held:,} of the {known:,} whose target is in the new file."
-        points.append(Point(lead, text))
-    points += trained.points()
-    return Page(subject, headline, points, drawn, flagged_rows(trained, digest))
+        points += answer.flags(digest, trained.test.alpha, coverage, bool(warnings))
+    drawn = list(_support(trained, digest, digest.sample))
+    return Page(subject, warnings[0].lead if warnings else headline, points, drawn, [])
+
+
+def predict_page(
+    trained: Trained, digest: Digest, subject: str, review: Review, totals: pd.DataFrame | None
+) -> Page:
+    model, sample = review.model, digest.sample
+    assert sample is not None
+    page = check_page(trained, digest, subject, review.warnings, review.coverage)
+    page.points += [held(audit) for audit in review.audits if audit.findings.empty]
+    shown, audits = range(min(len(model.targets_), MOST_TARGETS)), review.audits[:MOST_TARGETS]
+    page.pictures[1:1] = [
+        own for k in shown for own in _predictions(model, k, digest, sample, review.coverage)
+    ]
+    failed = [audit for audit in audits if len(audit.findings)]
+    page.pictures[:0] = [
+        *(own for audit in failed for own in audit_pictures(audit)),
+        *(
+            own
+            for k in shown
+            for own in timeline(model, model.targets_[k], digest.prefixes[k], digest)
+        ),
+        *(() if totals is None else totals_pictures(totals, model.target_names_[:MOST_TARGETS])),
+    ]
+    if totals is not None:
+        page.listings.append(totals_listing(totals, model.target_names_))
+    return page

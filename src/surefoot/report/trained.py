@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from surefoot.arrays import Floats
 from surefoot.model import SurefootRegressor
-from surefoot.report import answer
-from surefoot.report.page import Point
+from surefoot.report import alarms, answer
+from surefoot.report.points import Point
 from surefoot.sparsity.estimator import SparsityTest
+from surefoot.wording import clipped
 
 
 @dataclass
 class Trained:
+    """`y` has each target's values by its name. `label` is what the training rows' labels are."""
+
     model: SurefootRegressor | SparsityTest
-    target: str
-    y: Floats | None
+    y: dict[str, Floats]
+    label: str
 
     @property
     def test(self) -> SparsityTest:
@@ -24,10 +25,12 @@ class Trained:
 
     def points(self) -> Iterator[Point]:
         """How well the model predicts, if there is one, and from which columns."""
-        model, test, relevance = self.model, self.test, self.test.relevance_
-        if isinstance(model, SurefootRegressor):
-            actual, relevance = model.left_out_response_, model.feature_importances_
-            error = np.sqrt(np.mean((actual - model.left_out_predictions_) ** 2))
-            guessing = np.sqrt(np.mean((actual - model.y_.mean()) ** 2))
-            yield answer.accuracy(float(error), float(guessing), self.target)
-        yield from answer.predictors(test.columns_, test.rows_, relevance, self.y, self.target)
+        names = self.test.columns_.names
+        if isinstance(self.model, SparsityTest):
+            yield from answer.predictors(names, self.test.relevance_, "")
+            return
+        for target in self.model.targets_:
+            if not (point := alarms.accuracy_of(target)).warning:
+                yield point
+            of = f" for {clipped(target.name)}" * (len(self.y) > 1)
+            yield from answer.predictors(names, target.importances, of)

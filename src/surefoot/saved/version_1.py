@@ -9,10 +9,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from surefoot.arrays import Floats
 from surefoot.folds.copies import with_copies_joined
 from surefoot.saved.layout import Reader, build
+from surefoot.targets.fitting import examples_of
 
 # The parts whose fields are as they were, under their old names.
 UNCHANGED = {
@@ -31,7 +33,6 @@ CHANGED: dict[str, tuple[str, dict[str, str], dict[str, Any]]] = {
     "Columns": ("columns", {}, {"folding": None}),
     "Factor": ("factor", {"has_gaps": "has_missing"}, {}),
     "Neighbours": ("neighbours", {"owners": "groups"}, {}),
-    "Schema": ("schema", {}, {"exposure": None}),
     "Space": ("space", {"gap_columns": "missing_columns"}, {"most_axes": 32}),
 }
 # For each classical regressor, the attributes that a fit did not always set.
@@ -56,13 +57,14 @@ TREE_PARTS = {
     "boosted trees on the surface's errors": 2,
     "boosted random trees": None,
 }
+USUALLY_REMOTE = 0.05
 NOTE = (
     "This model was fitted by Surefoot 0.1, and gives the predictions and intervals that it gave "
     "then. Fit it again for those of this version."
 )
 
 
-def _new(name: str, **fields: Any) -> Any:
+def _new(name: str, /, **fields: Any) -> Any:
     return build(name, fields)
 
 
@@ -201,12 +203,16 @@ def _calibration(old: Any, coordinates: Any, predicts_means: bool) -> Any:
 
 
 def _record(old: Any) -> Any:
-    order = np.argsort(old.left_out_rows_, kind="stable")
-    rows, unknown = old.left_out_rows_[order], np.full(len(order), np.nan)
+    """The rows' own spreads were not kept, so their errors are ranked as they are."""
+    order, transform = np.argsort(old.left_out_rows_, kind="stable"), old.calibration_.transform
+    rows, y, means = (
+        values[order]
+        for values in (old.left_out_rows_, old.left_out_response_, old.left_out_predictions_)
+    )
     return _new(
         "record", rows=rows, folds=np.full(len(rows), -1), groups=old.sparsity_test_.groups_[rows],
-        y=old.left_out_response_[order], means=old.left_out_predictions_[order], centres=unknown,
-        spreads=unknown,
+        y=y, means=means, ranks=rankdata(transform(y) - transform(means)) / (len(y) + 1),
+        remote_shares=np.full(len(rows), USUALLY_REMOTE),
     )  # fmt: skip
 
 
@@ -226,15 +232,19 @@ def _surefoot_fields(old: Any) -> dict[str, Any]:
         )  # fmt: skip
     test = _learn_test(old.sparsity_test_, old.columns_, period)
     own_notes = [note for note in old.notes_ if note not in old.sparsity_test_.notes_]
+    roles, n = _new("roles", time=old.time_, exposure=None), len(old.y_)
+    target = _new(
+        "target", name="target", y=old.y_, roles=roles, importances=old.feature_importances_,
+        predictor=_predictor(old, coordinates),
+        calibration=_calibration(old, coordinates, hasattr(old.model_, "estimator")),
+        record=_record(old), examples=examples_of(np.arange(n), old.y_), example_table=None,
+        drift=None,
+    )  # fmt: skip
     return {
         "columns_": old.columns_,
         "n_features_in_": old.n_features_in_,
-        "roles_": _new("roles", time=old.time_, exposure=None),
-        "y_": old.y_,
-        "feature_importances_": old.feature_importances_,
-        "predictor_": _predictor(old, coordinates),
-        "calibration_": _calibration(old, coordinates, hasattr(old.model_, "estimator")),
-        "record_": _record(old),
+        "labels_": np.arange(n),
+        "targets_": [target],
         "sparsity_test_": test,
         "notes_": [*own_notes, NOTE, *test.notes_],
     }
@@ -268,6 +278,10 @@ class FirstReader(Reader):
             return SimpleNamespace(**self.each(node["fields"]))
         if name in (*CLASSICAL, "SparsityTest", "SurefootRegressor"):
             value = self._estimator(name, node["fields"])
+        elif name == "Schema":
+            fields = self.each(node["fields"])
+            targets = [*filter(None, [fields.pop("target")])]
+            value = _new("schema", **fields, targets=targets, exposure=None)
         else:
             new_name, renamed, added = CHANGED.get(name) or (UNCHANGED[name], {}, {})
             fields = {

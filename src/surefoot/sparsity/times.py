@@ -1,7 +1,7 @@
 """The sparsity test for a table that grows over time, where every new row is a later one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,13 @@ class Period:
     def learn(cls, column: int, rows: Floats) -> "Period":
         x = rows[:, column]
         return cls(column, float(np.nanmin(x)), float(np.nanmax(x)), bool(np.isnan(x).any()))
+
+    def including(self, rows: Floats) -> "Period":
+        x = np.append(rows[:, self.column], [self.first, self.last])
+        had_missing = self.had_missing or bool(np.isnan(x).any())
+        return replace(
+            self, first=float(np.nanmin(x)), last=float(np.nanmax(x)), had_missing=had_missing
+        )
 
     def is_odd(self, rows: Floats) -> Bools:
         """Whether each row's time is far outside the period, or newly missing."""

@@ -1,0 +1,65 @@
+"""The training rows that are most like each new one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.responses import Labels
+from surefoot.errors import InputError
+from surefoot.estimator import row_labels, whole_number
+from surefoot.sparsity.distance import Distance
+from surefoot.sparsity.estimator import SparsityTest
+from surefoot.targets.target import Target
+
+MOST_COMPARABLES = 100
+LEAST_FOR_TIME = 0.05  # of the greatest relevance: among equals, the nearest in time comes first
+
+
+class Comparables:
+    """Columns count by how much the predictions depend on them. An exposure does not count."""
+
+    def __init__(self, targets: list[Target], test: SparsityTest, labels: Labels) -> None:
+        self.targets, self.columns, self.labels = targets, test.columns_, labels
+        roles, reference = targets[0].roles, test.reference_
+        shares = np.mean([target.importances for target in targets], axis=0) + test.relevance_
+        hidden = [roles.exposure]
+        if (j := roles.time) is not None:
+            shares[j] = max(shares[j], LEAST_FOR_TIME * shares.max())
+            hidden += [j] * bool(np.isnan(reference.table[:, j]).all())
+        self.shares = shares
+        self.distance = Distance.learn(replace(reference, hidden=hidden), 1, True, shares)
+
+    def find(self, rows: Floats, n: int) -> tuple[Floats, Ints]:
+        """For encoded rows, distances and positions in the training table, nearest first."""
+        if whole_number(n, "n") > MOST_COMPARABLES:
+            raise InputError(f"A row can have at most {MOST_COMPARABLES} comparables, not {n:,}.")
+        reference = self.distance.reference
+        points = self.distance.points(reference.hide(rows))
+        distances, found = self.distance.neighbours.query(points, min(n, len(reference.used)))
+        return distances, reference.used[found]
+
+    def labels_at(self, positions: Ints) -> list[object]:
+        if isinstance(self.labels, np.ndarray):
+            return list(self.labels[positions].tolist())
+        return [self.labels[i] for i in positions]
+
+    def table(self, X: Table, n: int) -> pd.DataFrame:
+        distances, found = self.find(rows := self.columns.encode(X), n)
+        positions = found.ravel()
+        ours = pd.DataFrame(
+            {
+                "rank": np.tile(np.arange(1, found.shape[1] + 1), len(rows)),
+                "label": self.labels_at(positions),
+                "distance": distances.ravel(),
+            }
+        )
+        values = self.columns.decode(self.distance.reference.table[positions])
+        targets = pd.DataFrame({target.name: target.y[positions] for target in self.targets})
+        while not set(targets).isdisjoint(values):
+            targets = targets.add_prefix("surefoot_")
+        while not set(ours).isdisjoint([*targets, *values]):
+            ours = ours.add_prefix("surefoot_")
+        index = row_labels(X, len(rows)).repeat(found.shape[1])
+        return pd.concat([ours, targets, values], axis=1).set_axis(index)

@@ -1,0 +1,202 @@
+"""Intervals for sums of new rows.
+
+Rows' errors do not cancel as independent ones would. They share the model's own error, and often a
+group or a day. What they share is added up over all pairs of rows, and the total is then drawn from
+the rows' own distributions, joined by the one correlation that gives as much.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from surefoot.arrays import Bools, Floats, Ints
+from surefoot.calibration.dependence import Dependence
+from surefoot.columns.cells import DATE, as_frame_or_numbers
+from surefoot.errors import InputError
+from surefoot.folds.copies import row_codes
+from surefoot.forecasts.curves import Curves
+from surefoot.forecasts.forecast import interval_levels
+from surefoot.sparsity.estimator import SparsityTest
+from surefoot.targets.new_rows import NewRows
+from surefoot.targets.target import Target
+
+SCORES = np.linspace(-3.7, 3.7, 75)  # a row's quantiles are kept at these normal scores
+MASSES = np.diff(ndtr(np.concatenate([[-np.inf], (SCORES[1:] + SCORES[:-1]) / 2, [np.inf]])))
+N_DRAWS, MOST_DRAWN_ROWS, MOST_TOTALS = 2000, 128, 100_000
+N_NEIGHBOURS = 12
+
+
+class _Pairs:
+    """For each total, the sum of the values' products over pairs of its rows in the same cell."""
+
+    def __init__(self) -> None:
+        self.parts: list[pd.DataFrame] = []
+
+    def add(self, totals: Ints, cells: Floats, values: Floats, own: Floats | None = None) -> None:
+        """`own` is what of a value's square is the row's product with itself."""
+        keys = pd.util.hash_pandas_object(pd.DataFrame(cells + 0.0).assign(_=0), index=False)
+        part = pd.DataFrame({"sum": values, "own": values**2 if own is None else own})
+        self.parts.append(part.groupby([totals, keys.to_numpy()]).sum())
+        if sum(map(len, self.parts)) > 2 * len(self.parts[0]):
+            self.parts = [pd.concat(self.parts).groupby(level=[0, 1]).sum()]
+
+    def __call__(self) -> Floats:
+        cells = pd.concat(self.parts).groupby(level=[0, 1]).sum()
+        return np.asarray((cells["sum"] ** 2 - cells["own"]).groupby(level=0).sum())
+
+
+def _drawn(quantiles: Floats, correlation: float, noise: Floats) -> Floats:
+    """Draws of the sum of some rows. The first row of `noise` is what they share."""
+    scores = (
+        np.sqrt(correlation) * noise[0] + np.sqrt(1 - correlation) * noise[1 : len(quantiles) + 1]
+    )
+    places = np.clip((scores - SCORES[0]) / (SCORES[1] - SCORES[0]), 0, len(SCORES) - 1.000001)
+    low = np.take_along_axis(quantiles, places.astype(np.int64), axis=1)
+    steps = np.take_along_axis(np.diff(quantiles), places.astype(np.int64), axis=1)
+    return np.asarray((low + places % 1 * steps).sum(axis=0))
+
+
+class Totals:
+    """Give `add` the new rows, in as many blocks as need be, and then ask for the `table`."""
+
+    def __init__(self, target: Target, test: SparsityTest) -> None:
+        self.target, self.test, reference = target, test, test.reference_
+        ranked = np.argsort(-target.importances, kind="stable").tolist()
+        self.categories = [j for j in ranked if reference.n_categories[j] > 1]
+        dates = [j for j in ranked if test.columns_.kinds[j] == DATE]
+        self.dependence = Dependence.learn(
+            target.record, reference.table, self.categories, dates, target.roles.time
+        )
+        self.twins = row_codes(reference.rows)
+        self.tied, self.near = [_Pairs() for _ in self.dependence.ties], _Pairs()
+        self.alike = {j: _Pairs() for j in self.categories[:4]}
+        self.numbers, self.groups = dict[Any, int](), dict[Any, int]()
+        self.sums = pd.DataFrame()
+        self.kept: list[Floats] = []  # rows of a total's number, a lot, and quantiles
+        self.rng, self.knows_groups = np.random.default_rng(0), True
+
+    def add(self, new: NewRows, labels: pd.Series, groups: pd.Series | None) -> None:
+        self.knows_groups &= groups is not None
+        totals = numbered(labels, self.numbers)
+        if len(self.numbers) > MOST_TOTALS:
+            raise InputError(
+                f"There are more than {MOST_TOTALS:,} totals. Group the rows more coarsely."
+            )
+        codes = 0 * totals if groups is None else numbered(groups, self.groups)
+        for at, curves in self.target.curves(new) if len(new) else ():
+            flagged = new.tested(at.start, at.stop).p_values < self.test.alpha
+            self._add(new.rows[at], curves, totals[at], codes[at], flagged)
+
+    def _add(
+        self, rows: Floats, curves: Curves, totals: Ints, groups: Ints, flagged: Bools
+    ) -> None:
+        quantiles, reference = curves.quantiles(ndtr(SCORES)), self.test.reference_
+        offsets = quantiles - (quantiles @ MASSES)[:, None]
+        # A loading is the covariance with the normal score, which is all that a skewed row shares.
+        deviations, loadings = np.sqrt(offsets**2 @ MASSES), offsets @ (MASSES * SCORES)
+        remote = np.sqrt(curves.remote_shares()) - np.sqrt(self.target.record.remote_shares).mean()
+        sums = {
+            "rows": 1, "flagged": flagged, "prediction": curves.mean(), "drawn": quantiles @ MASSES,
+            "deviations": deviations, "variances": deviations**2, "loadings": loadings,
+            "loadings squared": loadings**2, "remote": remote * loadings,
+            "remote squared": (remote * loadings) ** 2,
+        }  # fmt: skip
+        self.sums = pd.concat([self.sums, pd.DataFrame(sums, totals)]).groupby(level=0).sum()
+        for tie, pairs in zip(self.dependence.ties, self.tied, strict=True):
+            pairs.add(totals, tie.cells(rows, groups), loadings)
+        for j, pairs in self.alike.items():
+            known = pd.Series(reference.rows[:, j]).value_counts(dropna=False)
+            counts = known.reindex(rows[:, j], fill_value=0).to_numpy()
+            pairs.add(totals, rows[:, [j]], deviations / np.sqrt(counts + N_NEIGHBOURS))
+        # Rows whose predictions rest on the same training rows inherit the same noise from them.
+        near = self.twins[self.test.evidence_.distance.nearest(reference.hide(rows), N_NEIGHBOURS)]
+        k = near.shape[1]
+        parts = deviations[:, None] / k / np.sqrt(np.bincount(self.twins)[near])
+        own = parts**2 * (near[:, :, None] == near[:, None]).sum(axis=2)
+        self.near.add(totals.repeat(k), 1.0 * near.reshape(-1, 1), parts.ravel(), own.ravel())
+        self.kept.append(np.column_stack([totals, self.rng.random(len(rows)), quantiles]))
+        if sum(map(len, self.kept)) > 2 * len(self.kept[0]):
+            self.kept = [self._sample()]
+
+    def _sample(self) -> Floats:
+        """A few random rows of each total, in order of the totals."""
+        kept = np.vstack(self.kept)
+        kept = kept[np.lexsort((kept[:, 1], kept[:, 0]))]
+        return kept[
+            np.arange(len(kept)) - np.searchsorted(kept[:, 0], kept[:, 0]) < MOST_DRAWN_ROWS
+        ]
+
+    def _shared(self) -> Floats:
+        """For each total, the sum of the covariances of all pairs of its rows."""
+        sums, dependence = self.sums, self.dependence
+        every = (sums["deviations"] ** 2 - sums["variances"]) / len(self.test.reference_.used)
+        shared = np.max([every, self.near(), *(pairs() for pairs in self.alike.values())], axis=0)
+        shared += np.maximum(np.maximum(sums["remote"], 0) ** 2 - sums["remote squared"], 0)
+        for tie, share, pairs in zip(dependence.ties, dependence.shares, self.tied, strict=True):
+            found = pairs()
+            if tie.grouped and not self.knows_groups:  # They are taken to be as large as before.
+                found = np.minimum(found, (dependence.group_size - 1) * sums["loadings squared"])
+            shared += share * found
+        return np.asarray(shared)
+
+    def _ends(self, levels: Floats) -> Floats:
+        kept, rng = self._sample(), np.random.default_rng(0)
+        noise = np.tile(ndtri((np.arange(N_DRAWS) + 0.5) / N_DRAWS), (MOST_DRAWN_ROWS + 1, 1))
+        noise, ends = rng.permuted(noise, axis=1), []
+        samples = np.split(kept[:, 2:], np.flatnonzero(np.diff(kept[:, 0])) + 1)
+        for quantiles, shared, sums in zip(
+            samples, self._shared(), self.sums.to_dict("records"), strict=True
+        ):
+            shared = min(shared, sums["loadings"] ** 2 - sums["loadings squared"])
+            # The sample stands for all the rows: it gets their ratio of shared to own variance.
+            offsets = quantiles - (quantiles @ MASSES)[:, None]
+            own, loadings = np.sum(offsets**2 @ MASSES), offsets @ (MASSES * SCORES)
+            pairs = loadings.sum() ** 2 - loadings @ loadings
+            wanted = shared * own / (sums["variances"] + 1e-300)
+            correlation = float(np.clip(wanted / pairs, 0, 1)) if pairs > 1e-9 * own else 0.0
+            scale = np.sqrt((sums["variances"] + shared) / (own + correlation * pairs + 1e-300))
+            # The means are calibrated to add up, which counts for more as the rows do.
+            centre = sums["prediction"] + (sums["drawn"] - sums["prediction"]) / sums["rows"]
+            ends.append(centre + scale * np.quantile(_drawn(offsets, correlation, noise), levels))
+        return np.array(ends)
+
+    def table(self, coverage: float) -> pd.DataFrame:
+        levels = interval_levels(coverage)
+        self.target.check_coverage(coverage)
+        if not self.numbers:
+            raise InputError("A total needs at least one row, and there are none.")
+        outcomes, n_rows = self.target.calibration.outcomes, self.sums["rows"].to_numpy()
+        ends, counts = self._ends(levels), n_rows[:, None]
+        if (grid := outcomes.grid) is not None:
+            first = grid.origin * (counts - 1) / grid.divisor
+            ends = first + grid.value(grid.place(ends - first))
+        lower, upper = np.clip(ends, counts * outcomes.low, counts * outcomes.high).T + 0.0
+        found = {
+            "prediction": self.sums["prediction"].to_numpy(), "lower": lower, "upper": upper,
+            "rows": n_rows, "flagged": self.sums["flagged"].to_numpy(np.int64),
+        }  # fmt: skip
+        table = pd.DataFrame(found, pd.Index([*self.numbers]))
+        return table.iloc[np.argsort(pd.factorize(table.index, True, False)[0], kind="stable")]
+
+
+def row_values(new: NewRows, given: Any, what: str) -> pd.Series:
+    """A column of the new rows by its name, or else `given`, which has a value for each row."""
+    if np.ndim(given) == 0:
+        table = pd.DataFrame(as_frame_or_numbers(new.X))
+        if list(table.columns).count(given) != 1:
+            raise InputError(f"{what}={given!r} must name one column of the new rows.")
+        return table[given]
+    if np.ndim(given) != 1 or len(given) != len(new):
+        raise InputError(
+            f"{what} must be a column's name, or a label for each of the {len(new):,} rows."
+        )
+    return given if isinstance(given, pd.Series) else pd.Series(list(given))
+
+
+def numbered(labels: pd.Series, numbers: dict[Any, int]) -> Ints:
+    """A number for each label, missing ones included. `numbers` gains those that are new."""
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    found = [numbers.setdefault(None if pd.isna(x) is True else x, len(numbers)) for x in distinct]
+    return np.array(found, np.int64)[codes]

@@ -1,0 +1,64 @@
+"""surefoot update"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from surefoot.cli import options
+from surefoot.errors import InputError
+
+
+def update(
+    new: options.OutcomesFile,
+    saved: options.SavedModel,
+    target: options.Outcomes = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="MODEL", help="Write the model here, and keep the old file."
+        ),
+    ] = None,
+    report: options.Report = None,
+    coverage: options.Coverage = "0.9",
+    sheet: options.OnlySheet = None,
+    decimal: options.DecimalMark = None,
+    date_order: options.Order = None,
+) -> None:
+    """Take new outcomes into a model, without fitting it again.
+
+    The level and the width of its intervals follow them, and their rows count as support. The model
+    file is replaced only once the new one is whole.
+
+    \b
+    Example:
+      surefoot update last-week.csv --model sales.surefoot
+    """
+    share, spelling = (
+        options.parse_share(coverage, "--coverage", 90),
+        options.parse_spelling(decimal, date_order),
+    )
+    if output == Path("-"):
+        raise InputError("A model is written to a file. Give -o a name, such as price.surefoot.")
+
+    from copy import deepcopy
+
+    from surefoot.cli.fitting import open_model
+    from surefoot.cli.job import Paths, check_report, open_job
+    from surefoot.cli.outcomes import write_update
+    from surefoot.files.new_rows import Wanted
+    from surefoot.files.output import check_writable
+    from surefoot.files.text import fold_names
+    from surefoot.files.training import Roles
+    from surefoot.model import SurefootRegressor
+
+    model, schema = open_model(saved, None, None, predicting=True)
+    assert isinstance(model, SurefootRegressor)
+    check_writable(output or saved, [new])
+    if report is not None:
+        check_report(report, [new, saved], output)
+    reading, paths = deepcopy(schema), Paths(new, None, None, sheet, None, saved, report)
+    if target and not set(fold_names(target)) <= set(fold_names(schema.targets)):
+        reading.name_targets(target)
+    with open_job(paths, Roles(), spelling, reading, Wanted(outcomes=True)) as job:
+        write_update(job, model, schema, output or saved, share)

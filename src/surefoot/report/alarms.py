@@ -1,0 +1,119 @@
+"""What a reader must hear first: evidence that the answer is not to be taken as it stands."""
+
+from collections.abc import Collection, Iterator
+from itertools import chain
+
+import numpy as np
+
+from surefoot.answers.audit import Audit
+from surefoot.arrays import Floats
+from surefoot.columns.encoding import Columns
+from surefoot.evaluation.leaks import leaking_columns
+from surefoot.model import SurefootRegressor
+from surefoot.report.points import Point, percent
+from surefoot.sparsity.batch import BatchVerdict
+from surefoot.sparsity.estimator import SparsityTest
+from surefoot.targets.target import Target
+from surefoot.wording import clipped, count, short
+
+MOST_NAMED = 5
+NO_BETTER = 0.95  # of the error of guessing
+
+
+def failed_coverage(audit: Audit) -> Iterator[Point]:
+    name, aim, own = clipped(audit.target), f"{100 * audit.coverage:.3g}%", audit.overall
+    if own["failed"]:
+        yield Point(
+            f"Only {percent(own['coverage'])} of the {aim} intervals of {name} held.",
+            "That is too few to be chance, so do not rely on them. See whether the outcomes are "
+            "measured as they were in training. If things have changed, take them in with surefoot "
+            "update, or fit again on recent rows.",
+            (audit.summary(),),
+            warning=True,
+        )
+    elif failures := audit.failures():
+        (column, segment), n_more = audit.findings.index[0], len(audit.findings) - 1
+        more = f", and in {n_more:,} more" * bool(n_more)
+        yield Point(
+            f"The intervals of {name} failed for {clipped(column)} {clipped(segment)}{more}.",
+            f"Overall {percent(own['coverage'])} held, against an aim of {aim}. Do not rely on "
+            "them for such rows. Look for what is different there, and take these outcomes in with "
+            "surefoot update, or fit again.",
+            tuple(failures),
+            warning=True,
+        )
+
+
+def shifted_batch(verdict: BatchVerdict, in_time: bool) -> Iterator[Point]:
+    """Later rows differ in their season, so in time only the flags count."""
+    if verdict.too_many_flagged or (verdict.alarm and not in_time):
+        flags = (
+            f"{verdict.n_flagged:,} of {verdict.n_rows:,} are flagged, where chance would flag "
+            f"about {verdict.n_expected:,.0f}. "
+        )
+        yield Point(
+            "The new rows differ from the training rows.",
+            flags
+            * verdict.too_many_flagged
+            + "See whether a unit, an instrument or the way of recording has changed. If the rows "
+            "are right, measure some of them and add those to the training rows.",
+            tuple(f"Column {shift}." for shift in verdict.shifts[:MOST_NAMED]),
+            warning=True,
+        )
+
+
+def leaks(
+    columns: Columns, rows: Floats, y: Floats, name: str, hidden: Collection[int | None] = ()
+) -> Iterator[Point]:
+    """A lone predictor is what the model is for, and a `hidden` time or exposure cannot leak."""
+    if not (known := ~np.isnan(y)).all():
+        rows, y = rows[known], y[known]
+    found = leaking_columns(rows, columns.n_categories, y) if rows.shape[1] > 1 else []
+    if found := [j for j in found if j not in hidden]:
+        names = ", ".join(clipped(columns.names[j]) for j in found[:MOST_NAMED])
+        which = "This column" if len(found) == 1 else f"Each of {count(len(found), 'column')}"
+        yield Point(
+            f"{names} may leak the target.",
+            f"{which} alone gives {clipped(name)} almost exactly. If it is worked out from the "
+            "target, or known only afterwards, leave it out with --ignore.",
+            warning=True,
+        )
+
+
+def accuracy(actual: Floats, predicted: Floats, trained: Floats, name: str) -> Point:
+    """Left-out rows' error, against guessing the mean of those `trained` on. It may warn."""
+    error, guessing = (
+        float(np.sqrt(np.mean((actual - means) ** 2))) for means in (predicted, np.nanmean(trained))
+    )
+    text = (
+        f"On rows left out of the fit, the typical error in {clipped(name)} is {short(error)} "
+        f"(root mean square). Always guessing the mean gives {short(guessing)}."
+    )
+    if np.nanmin(trained) == np.nanmax(trained):
+        advice = f"See whether {clipped(name)} is the right column."
+        return Point("The target never varies.", advice, warning=True)
+    if error > NO_BETTER * guessing:
+        text += (
+            " The intervals allow for that, but the predictions say little about which rows will "
+            "be high or low. To do better, add columns that say more."
+        )
+        return Point("The model does little or no better than guessing.", text, warning=True)
+    return Point(f"The model's error is {percent(1 - error / guessing)} below guessing.", text)
+
+
+def accuracy_of(target: Target) -> Point:
+    return accuracy(target.record.y, target.record.means, target.y, target.name)
+
+
+def model_warnings(model: SurefootRegressor | SparsityTest, y: dict[str, Floats]) -> list[Point]:
+    """`y` has the targets that a sparsity test was given. A regressor has its own."""
+    test, poor = model, []
+    if isinstance(model, SurefootRegressor):
+        test, y = model.sparsity_test_, {target.name: target.y for target in model.targets_}
+        poor = [point for point in map(accuracy_of, model.targets_) if point.warning]
+    assert isinstance(test, SparsityTest)
+    found = (
+        leaks(test.columns_, test.rows_, own, name, test.reference_.hidden)
+        for name, own in y.items()
+    )
+    return [*chain(*found), *poor]

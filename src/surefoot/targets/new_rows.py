@@ -1,0 +1,60 @@
+"""The rows that a model is asked about, encoded and tested once for all its targets."""
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from surefoot.arrays import Floats, Table
+from surefoot.columns.training import ColumnRoles
+from surefoot.forecasts.forecast import Forecast
+from surefoot.sparsity.estimator import SparsityTest, Tested
+
+
+def prefixes(names: list[str]) -> list[str]:
+    """What starts the names of each target's result columns."""
+    return [f"{name}_" for name in names] if len(names) > 1 else [""]
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """A table as it came, and encoded. `tested` gives the test of the rows from i up to j."""
+
+    X: Table
+    rows: Floats
+    exposures: Floats | None
+    test: SparsityTest
+    tested: Callable[[int, int], Tested]
+    is_tested: bool = False
+
+    @classmethod
+    def of(cls, X: Table, test: SparsityTest, roles: ColumnRoles) -> "NewRows":
+        """A block of rows is tested only when an answer needs it."""
+        rows, test = test.columns_.encode(X, "SurefootRegressor"), copy(test)
+        tested = cache(lambda i, j: test.test_encoded(rows[i:j], None))
+        return cls(X, rows, roles.exposures(test.columns_, rows), test, tested)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def tested_at_once(self, n_jobs: int | None) -> "NewRows":
+        if self.is_tested:
+            return self
+        found = self.test.test_encoded(self.rows, n_jobs)
+        return replace(self, tested=lambda i, j: Tested(*(v[i:j] for v in found)), is_tested=True)
+
+    def assessment(
+        self, forecast: Forecast, names: list[str], coverage: float, joint: bool
+    ) -> pd.DataFrame:
+        """The table of `SurefootRegressor.assess`."""
+        shape, found = (len(self), len(names)), dict[str, Floats]()
+        ends, means = forecast.interval(coverage, joint).reshape(*shape, 2), forecast.mean()
+        for k, prefix in enumerate(prefixes(names)):
+            found[f"{prefix}prediction"] = np.reshape(means, shape)[:, k]
+            found[f"{prefix}lower"], found[f"{prefix}upper"] = ends[:, k].T
+        tested = self.tested(0, len(self))
+        table = self.test.explain_tested(self.X, self.rows, tested, with_nearest=False)
+        return table.assign(**found)[[*found, "p_value", "flagged", "reason"]]
