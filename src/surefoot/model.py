@@ -36,7 +36,7 @@ from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.times import Period
 from surefoot.stored import stored
-from surefoot.targets.fitting import Fitting, reference_of
+from surefoot.targets.fitting import Fitting, merged_notes, reference_of
 from surefoot.targets.intake import take_in, update_note
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Target
@@ -152,15 +152,12 @@ class SurefootRegressor(IntervalRegressor):
             X, groups, encoded, self.estimator, bounds=self.bounds,
             allow_negative=self.allow_negative, cv=self.cv, seed=seed, n_jobs=self.n_jobs,
         )  # fmt: skip
-        self.labels_, self.targets_, self.notes_ = as_labels(row_labels(X, len(encoded))), [], []
+        self.labels_, self.targets_, notes = as_labels(row_labels(X, len(encoded))), [], {}
         for k, (name, own) in enumerate(zip(responses.names, responses.values.T, strict=True)):
             with responses.naming(k):
                 distinct = Distinct.of(given := read(own, groups, sample_weight, may_lack=True))
-                target, notes = fitting.target(name, own.copy(), given, distinct)
+                target, notes[name] = fitting.target(name, own.copy(), given, distinct)
             self.targets_.append(target)
-            self.notes_ += [
-                f"{name}: {note}" if len(responses.names) > 1 else note for note in notes
-            ]
 
         supports = [target.calibration.locator.support for target in self.targets_]
         reference = supports[0].reference
@@ -175,7 +172,7 @@ class SurefootRegressor(IntervalRegressor):
             np.mean([support.relevance for support in supports], axis=0),
             None if roles.time is None else Period.learn(roles.time, distinct.table.rows),
         )
-        self.notes_ += self.sparsity_test_.notes_
+        self.notes_ = [*merged_notes(notes), *self.sparsity_test_.notes_]
         return self
 
     def _check_settings(self, weighted: bool, n_targets: int) -> None:

@@ -24,13 +24,21 @@ from surefoot.wording import clipped, short
 # Beyond so many columns, those that matter least take one step together.
 MOST_STEPS = 64
 # A narrow table can afford more typical rows.
-STEPS_FOR_ALL, MOST_TYPICAL = 24, 4
+STEPS_FOR_ALL, MOST_TYPICAL = 36, 12
 BLOCK_CELLS = 400_000
 MOST_WORDED, LEAST_WORDED = 3, 0.1
 
 
-def _typical(examples: Floats, n: int, rng: np.random.Generator) -> Ints:
-    """For `n` rows, the example to take each cell from. They are at evenly spaced quantiles."""
+def _typical(
+    examples: Floats, y: Floats, n_categories: Ints, n: int, rng: np.random.Generator
+) -> Ints:
+    """For `n` rows, the example to take each cell from. They are at evenly spaced quantiles.
+
+    Categories are put in order of their mean target.
+    """
+    examples = examples.copy()
+    for j in np.flatnonzero(n_categories):
+        examples[:, j] = pd.Series(y).groupby(examples[:, j], dropna=False).transform("mean")
     order, n_known = np.argsort(examples, axis=0, kind="stable"), (~np.isnan(examples)).sum(axis=0)
     levels = rng.permuted(np.tile(np.arange(n) + 0.5, (examples.shape[1], 1)), axis=1).T / n
     return np.take_along_axis(order, (levels * n_known).astype(np.int64), axis=0)
@@ -51,7 +59,9 @@ class Contributions:
         )
         n_steps = int(self.steps.max()) + 1
         n_typical = int(np.clip(STEPS_FOR_ALL // p, 1, MOST_TYPICAL))
-        self.typical = _typical(self.examples, n_typical, rng)
+        self.typical = _typical(
+            self.examples, target.y[target.examples], self.columns.n_categories, n_typical, rng
+        )
         orders = [rng.permutation(n_steps) for _ in range(n_typical)]
         # For each path: the turn of each step, and which cells each turn has replaced.
         self.turns = np.array([turns for own in orders for turns in (own, n_steps - 1 - own)])

@@ -59,7 +59,7 @@ def write_predictions(
             *notes,
             flags,
             *tally.suggest_time(),
-            *tally.describe_coverage(coverage),
+            *tally.describe_coverage(answering.review.coverage),
             *totals(most),
         ]
 
@@ -72,7 +72,9 @@ def write_predictions(
         first = [Point(line, "") for line in totals(1)] + [
             Point("", line) for line in tally.suggest_time()
         ]
-        report.write_predictions(answering, first, [*notes, *tally.describe_coverage(coverage)])
+        report.write_predictions(
+            answering, first, [*notes, *tally.describe_coverage(answering.review.coverage)]
+        )
     job.summarise(findings(), answering.review.warnings)
     if totals_path is not None:
         say(f"Wrote {totals_path}.")

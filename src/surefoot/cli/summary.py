@@ -128,6 +128,6 @@ def describe_totals(table: pd.DataFrame, targets: list[str], coverage: float) ->
         for k, name in enumerate(targets):
             mean, lower, upper = map(short, values[3 * k : 3 * k + 3])
             yield (
-                f"Total {name}{which}: {mean}, and from {lower} to {upper} with "
-                f"{coverage * 100:g}% coverage ({count(values[-2], 'row')}, {values[-1]:,} flagged)."
+                f"Total {name}{which}: {mean}, and from {lower} to {upper} with {coverage * 100:g}%"
+                f" coverage ({count(values[-2], 'row')}, {values[-1]:,} flagged)."
             )

@@ -51,7 +51,8 @@ def _number_formats(names: list[str], columns: list[pa.Array]) -> list[str]:
         # A target's results all take the digits of its interval.
         starts = [own.removesuffix("lower") for own in values if own.endswith("lower")]
         start = max((own for own in starts if name.startswith(own)), key=len, default=None)
-        decimals = _decimals(usual(values[name]), 3)
+        is_whole = not np.nan_to_num(values[name] % 1).any()
+        decimals = 0 if is_whole else _decimals(usual(values[name]), 3)
         if start is not None and f"{start}upper" in values:
             lower, upper = values[f"{start}lower"], values[f"{start}upper"]
             size = usual(values.get(f"{start}prediction", upper))

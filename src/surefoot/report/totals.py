@@ -15,7 +15,7 @@ from surefoot.report.listings import heading
 from surefoot.report.page import Cell, Listing, Picture, Row
 from surefoot.report.pictures import picture
 from surefoot.targets.new_rows import prefixes
-from surefoot.wording import clipped, label_text
+from surefoot.wording import clipped, label_text, short
 
 MOST_LISTED, MOST_DRAWN = 400, 20
 
@@ -36,6 +36,8 @@ def _draw(labels: pd.Series, ends: pd.DataFrame, name: str, ax: Axes) -> None:
         places, [plain(label_text(own), 20) for own in labels.iloc[shown]], fontsize="small"
     )
     ax.set(xlabel=f"total {plain(name, 30)}", ylim=(len(shown) - 0.5, -0.5))
+    ax.xaxis.set_major_formatter(lambda value, _: short(value))
+    ax.locator_params("x", nbins=4)
 
 
 def totals_pictures(table: pd.DataFrame, names: list[str]) -> Iterator[Picture]:

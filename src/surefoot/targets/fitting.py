@@ -142,3 +142,13 @@ class Fitting:
                 "categories as indicator columns, dates as days, and the column's mean for a "
                 "missing value."
             )
+
+
+def merged_notes(notes: dict[str, list[str]]) -> list[str]:
+    """Each target's notes. One that does not hold for them all starts with its target's name."""
+    found = (
+        note if all(note in others for others in notes.values()) else f"{name}: {note}"
+        for name, own in notes.items()
+        for note in own
+    )
+    return [*dict.fromkeys(found)]
