@@ -69,6 +69,7 @@ class Totals:
         self.dependence = Dependence.learn(
             target.record, reference.table, self.categories, dates, target.roles.time
         )
+        self.low, self.high = np.nanmin(target.y), np.nanmax(target.y)
         self.twins = row_codes(reference.rows)
         self.tied, self.near = [_Pairs() for _ in self.dependence.ties], _Pairs()
         self.alike = {j: _Pairs() for j in self.categories[:4]}
@@ -93,6 +94,9 @@ class Totals:
         self, rows: Floats, curves: Curves, totals: Ints, groups: Ints, flagged: Bools
     ) -> None:
         quantiles, reference = curves.quantiles(ndtr(SCORES)), self.test.reference_
+        # Tails beyond every known target are a guess, and would swamp the variance of a large sum.
+        low, high = curves.quantiles(np.array([0.02, 0.98])).T[..., None]
+        quantiles = np.clip(quantiles, np.minimum(low, self.low), np.maximum(high, self.high))
         offsets = quantiles - (quantiles @ MASSES)[:, None]
         # A loading is the covariance with the normal score, which is all that a skewed row shares.
         deviations, loadings = np.sqrt(offsets**2 @ MASSES), offsets @ (MASSES * SCORES)
@@ -101,7 +105,7 @@ class Totals:
             "rows": 1, "flagged": flagged, "prediction": curves.mean(), "drawn": quantiles @ MASSES,
             "deviations": deviations, "variances": deviations**2, "loadings": loadings,
             "loadings squared": loadings**2, "remote": remote * loadings,
-            "remote squared": (remote * loadings) ** 2,
+            "remote squared": (remote * loadings) ** 2, "remoteness": remote,
         }  # fmt: skip
         self.sums = pd.concat([self.sums, pd.DataFrame(sums, totals)]).groupby(level=0).sum()
         for tie, pairs in zip(self.dependence.ties, self.tied, strict=True):
@@ -132,8 +136,15 @@ class Totals:
         """For each total, the sum of the covariances of all pairs of its rows."""
         sums, dependence = self.sums, self.dependence
         every = (sums["deviations"] ** 2 - sums["variances"]) / len(self.test.reference_.used)
-        shared = np.max([every, self.near(), *(pairs() for pairs in self.alike.values())], axis=0)
-        shared += np.maximum(np.maximum(sums["remote"], 0) ** 2 - sums["remote squared"], 0)
+        # Some training rows are near to many, which alone gives scattered rows a share like `every`.
+        near = self.near() - every
+        shared = np.max([every, near, *(pairs() for pairs in self.alike.values())], axis=0)
+        # Any batch has some remote rows. Only those beyond chance are taken to miss together.
+        usual, n = np.sqrt(self.target.record.remote_shares), sums["rows"]
+        chance = 4 * usual.var() * (n + n**2 / len(usual))
+        beyond = np.maximum(1 - chance / (np.maximum(sums["remoteness"], 0) ** 2 + 1e-300), 0)
+        together = np.maximum(sums["remote"], 0) ** 2 - sums["remote squared"]
+        shared += beyond * np.maximum(together, 0)
         for tie, share, pairs in zip(dependence.ties, dependence.shares, self.tied, strict=True):
             found = pairs()
             if tie.grouped and not self.knows_groups:  # They are taken to be as large as before.

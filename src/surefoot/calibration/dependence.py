@@ -14,6 +14,8 @@ from surefoot.folds.copies import row_codes
 
 MOST_COLUMNS = 4
 SPANS = (1 / 3, 1 / 10, 1 / 30)  # of a left-out period
+# A few calm periods do not rule out a change of level. Tuned on the main dated tables.
+LEAST_DRIFT = 0.05
 
 
 class Tie(NamedTuple):
@@ -99,7 +101,7 @@ class Dependence:
         scores = ndtri(np.clip(record.ranks[once], 0.001, 0.999))
         shares = shared_covariances(scores, codes)
         if time is not None:  # The intervals allow for more drift than the periods showed.
-            shares[0] *= FEW_PERIODS**2
+            shares[0] = shares[0] * FEW_PERIODS**2 + LEAST_DRIFT
         groups = np.unique(record.groups[once], return_inverse=True)[1]
         kept = np.flatnonzero(shares > 0)
         shares = shares[kept] / max(shares.sum(), 1)

@@ -17,13 +17,15 @@ from surefoot.stored import stored
 class History:
     """The rows that came by update, each as the fitted model alone saw it.
 
-    `rows` are positions in the training table, and `times` put them in order. `errors` are from the
-    `means`, with absurd ones drawn in. `latent` is the target, spread out where it is on a lump.
-    `ends` is `(n, 3)`: the transformed median between the ends of an interval. A row is `novel` if
-    it lay where the fit had no data. `left` is the error that the levels then left.
+    `rows` are positions in the training table, `batches` the first of each update's, and `times`
+    put them in order. `errors` are from the `means`, with absurd ones drawn in. `latent` is the
+    target, spread out where it is on a lump. `ends` is `(n, 3)`: the transformed median between the
+    ends of an interval. A row is `novel` if it lay where the fit had no data. `left` is the error
+    that the levels then left.
     """
 
     rows: Ints
+    batches: Ints
     times: Floats
     means: Floats
     deviations: Floats

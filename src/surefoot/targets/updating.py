@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from surefoot.arrays import Floats, Ints
 from surefoot.calibration.calibration import Calibration
@@ -17,7 +18,7 @@ from surefoot.sparsity.distance import Distance
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Target
 
-STEPS_IN_A_BATCH, MOST_STEPS, MOST_ROWS, MOST_CELLS = 32, 200, 20_000, 400_000
+STEPS_IN_A_BATCH, MOST_STEPS, MOST_ROWS, MOST_CELLS = 8, 200, 20_000, 400_000
 MOST_SERIES_COLUMNS = 4
 NOVEL_BELOW = 0.05  # a p-value
 ABSURD, ABSURD_AMONG = 10.0, 15  # an error so many deviations from the median of so many rows
@@ -86,7 +87,8 @@ class Update:
         reach = ABSURD * max(1.0, 1.5 * float(np.median(np.abs(among - np.median(among)))))
         drawn_in = np.clip(errors, np.median(among) - reach, np.median(among) + reach)
         own = History(
-            rows=self.positions, times=_steps(self._times()), means=means, deviations=deviations,
+            rows=self.positions, batches=np.full(len(known), self.positions[0]),
+            times=_steps(self._times()), means=means, deviations=deviations,
             errors=deviations * np.where(novel, errors, drawn_in), latent=latent,
             ends=np.column_stack(ends), novel=novel, left=np.full(len(known), np.nan),
         )  # fmt: skip
@@ -106,6 +108,7 @@ class Update:
             np.flatnonzero(recent.times >= np.unique(recent.times)[-MOST_STEPS:][0])
         )
         steps = np.unique(recent.times, return_inverse=True)[1]
+        asked = np.array([steps, pd.Series(steps).groupby(recent.batches).transform("min")])
         # In time, later rows are the new normal. Otherwise a new place says nothing of old ones.
         counted = 1.0 * (~recent.novel | (self.target.roles.time is not None))
         edges = np.unique(np.quantile(self.target.record.means, [0.2, 0.4, 0.6, 0.8]))
@@ -116,19 +119,14 @@ class Update:
             return levels, 1.0
         weights = np.minimum(weights / np.median(weights[weights > 0]), 10)
         errors = np.divide(recent.errors, units, out=0 * units, where=weights > 0)
-        seen, after, foretold = (
-            levels.seen(self.table[recent.rows], recent.means),
-            0 * units,
-            0 * units,
-        )
+        seen = levels.seen(self.table[recent.rows], recent.means)
+        after, foretold = 0 * units, np.zeros(asked.shape)
         for columns in self._series():
             names, labels = np.unique(labels_of(seen, columns), return_inverse=True)
             if not columns or 1 < len(names) <= MOST_CELLS / (steps.max() + 1):
-                table = track_levels(labels, steps, errors - after, errors - foretold, weights)
-                after, foretold = (
-                    after + table[labels, steps],
-                    foretold + before(table, labels, steps),
-                )
+                table = track_levels(labels, asked, errors - after, errors - foretold, weights)
+                after += table[labels, steps]
+                foretold += before(table, labels, asked)
                 levels.each.append(Level(columns, names, table[:, -1].copy()))
 
         foretold = levels.held(foretold)
@@ -139,7 +137,7 @@ class Update:
         )
         (low, median, high), z = recent.ends.T, calibration.transform(values)
         needed = np.abs(z - median) / (np.where(z > median, high - median, median - low) + 1e-9)
-        return levels, track_width(needed, steps, counted)
+        return levels, track_width(needed, asked, counted)
 
     def _places(self, history: History, width: float) -> NewPlaces | None:
         novel = history.take(np.flatnonzero(history.novel))

@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import surefoot
+from surefoot import InputError, SurefootRegressor
+
+
+def weeks(seed, factor=1.0, noise=1.0):
+    """Ten shops for 100 weeks. The level and the noise change after week 70."""
+    rng, week = np.random.default_rng(seed), np.arange(100).repeat(10)
+    X = pd.DataFrame({"week": week, "shop": np.tile(list("abcdefghij"), 100)})
+    means = np.tile(np.linspace(80, 120, 10), 100) * np.where(week >= 70, factor, 1)
+    return X, means + 3 * np.where(week >= 70, noise, 1) * rng.normal(size=1000), week
+
+
+def covered(model, X, y):
+    lower, upper = model.predict_interval(X).T
+    return (lower <= y) & (y <= upper), upper - lower
+
+
+@pytest.mark.parametrize(("factor", "noise"), [(1, 1), (1.25, 1), (0.7, 1), (1, 3)])
+def test_the_level_and_the_width_follow_a_change(factor, noise):
+    """The last 200 rows give a standard error of 0.021."""
+    X, y, week = weeks(0, factor, noise)
+    model = SurefootRegressor(LinearRegression(), time_column="week").fit(X[:600], y[:600])
+    found = []
+    for first in range(60, 100, 2):
+        own = week // 2 == first // 2
+        found.append(covered(model, X[own], y[own]))
+        assert model.update(X[own], y[own]) is model
+    hits, widths = np.hstack(found[10:])
+    assert hits.mean() > 0.9 - 3 * 0.021
+    assert widths.mean() < 1.6 * 3.29 * 3 * noise * max(factor, 1)
+
+
+def test_new_rows_count_as_support_and_survive_saving(tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.uniform(size=300), "town": ["York"] * 300})
+    model = SurefootRegressor().fit(X, 5 * X["x"] + rng.normal(size=300))
+    new = pd.DataFrame({"x": rng.uniform(2, 3, 160), "town": "Ely"}, np.arange(160) + 1000)
+    y = 30 + rng.normal(size=160)
+    assert model.assess(new)["flagged"].all()
+    found = model.update(new[:60], y[:60]).assess(new[60:])
+    assert found["flagged"].mean() < 0.2
+    assert covered(model, new[60:], y[60:])[0].mean() > 0.8
+    assert model.comparables(new[60:])["label"].min() >= 1000
+    assert covered(model, X, 5 * X["x"] + rng.normal(size=300))[0].mean() > 0.84
+    assert np.allclose(model.contributions(new[60:]).sum(axis=1), found["prediction"])
+    model.save(tmp_path / "m")
+    assert surefoot.load(tmp_path / "m").assess(new[60:]).equals(found)
+    assert model.update(new[:60], y[:60]).assess(new[60:]).equals(found)
+
+
+def test_one_absurd_outcome_moves_little():
+    X, y, _ = weeks(0)
+    model = SurefootRegressor(LinearRegression(), time_column="week").fit(X[:600], y[:600])
+    before, y[695] = model.predict(X[700:710]), 1e9
+    assert np.allclose(model.update(X[600:700], y[600:700]).predict(X[700:710]), before, rtol=0.1)
+
+
+def test_a_refused_update_changes_nothing():
+    X, y, _ = weeks(0)
+    model = SurefootRegressor(LinearRegression(), bounds=(0, 200)).fit(X[:200], y[:200])
+    new, y, before = X[200:220], y[200:220], model.assess(X[200:220])
+    for table, outcomes, message in [
+        (new.rename(columns={"shop": "store"}), y, "shop"),
+        (new, y * np.nan, "nothing to take in"),
+        (new, y + 500, "bounds"),
+        (new, np.column_stack([y, y]), "target"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            model.update(table, outcomes)
+    assert model.assess(new).equals(before)
