@@ -9,13 +9,15 @@ validation:
 nav:
   - index.md
   - tutorial.md
-  - Using it: [command.md, files.md, report.md, model-files.md, api.md, targets.md, dates.md, suggest.md, plots.md, coming-from.md]
+  - Three jobs: [houses.md, hospital.md, sales.md]
+  - Using it: [command.md, files.md, report.md, model-files.md, api.md, answers.md, targets.md, dates.md, suggest.md, plots.md, coming-from.md]
   - Methods: [intervals.md, sparsity.md, forests.md, smoothers.md, linear.md, compare.md]
   - Studies: [simulations.md, thesis.md]
   - Benchmarks:
       - benchmarks/index.md
       - benchmarks/intervals.md
       - benchmarks/tables.md
+      - benchmarks/answers.md
       - benchmarks/sparsity.md
       - benchmarks/speed.md
       - benchmarks/methods.md

@@ -48,7 +48,7 @@ def test_a_sound_model_is_seldom_faulted_and_a_poor_ward_is_found(model):
 
 
 def test_a_failed_month_is_named(model):
-    X, means, errors = rows(1200, 1)
+    X, means, errors = rows(480, 1)
     audit = model.audit(X, means + errors - 2 * (X["day"].dt.month == 11))
     assert audit.findings.index[0] == ("day", "2024-11")
     assert "day 2024-11: held" in str(audit)

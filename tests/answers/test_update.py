@@ -48,7 +48,7 @@ def test_new_rows_count_as_support_and_survive_saving(tmp_path):
     assert model.comparables(new[60:])["label"].min() >= 1000
     assert covered(model, X, 5 * X["x"] + rng.normal(size=300))[0].mean() > 0.84
     assert np.allclose(model.contributions(new[60:]).sum(axis=1), found["prediction"])
-    model.save(tmp_path / "m")
+    surefoot.save(model, tmp_path / "m")
     assert surefoot.load(tmp_path / "m").assess(new[60:]).equals(found)
     assert model.update(new[:60], y[:60]).assess(new[60:]).equals(found)
 

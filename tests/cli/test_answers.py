@@ -70,11 +70,13 @@ def test_an_audit_finds_a_rise_and_an_update_follows_it(run, model, houses):
 
 
 def test_a_failed_write_keeps_the_old_model(run, model, monkeypatch):
-    def full(*_, **__):
+    def full(path, data):
+        with path.open("wb") as file:
+            file.write(data[:100])
         raise OSError(28, "No space left on device")
 
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    monkeypatch.setattr("zipfile.ZipFile.writestr", full)
+    monkeypatch.setattr(Path, "write_bytes", full)
     outcome = run("update new.csv --model m.surefoot")
     assert outcome.status == 2
     assert "No space left" in outcome.err
@@ -82,7 +84,7 @@ def test_a_failed_write_keeps_the_old_model(run, model, monkeypatch):
 
 
 def test_several_targets_of_which_a_row_may_lack_some(run, houses):
-    houses["rent"] = houses["price"].sample(frac=0.7, random_state=0) / 20 + houses.index % 3
+    houses["rent"] = (houses["price"] / 20 + houses.index % 3).sample(frac=0.7, random_state=0)
     houses[:150].to_csv("past.csv", index=False)
     line = "predict new.csv --train past.csv --target price --target rent --method linear"
     each, joint = run(line).table, run(f"{line} --joint").table

@@ -51,7 +51,7 @@ def test_the_command_gives_the_librarys_answers(run, claims):
         ("past", "years", 0, "--exposure years", "row 6, column 'price'"),
         ("past", "price", 2000, "--bounds ,1500", "row 6, column 'price': 2000 is above 1500"),
         ("past", "years", 1, "--bounds 5", "--bounds takes the lowest and the highest"),
-        ("past", "years", 1, "--above lots", "--above takes a number"),
+        ("past", "years", 1, "--above lots", "A threshold is a number, or a column"),
         ("past", "years", 1, "--weight years --exposure years", "given two uses"),
     ],
 )

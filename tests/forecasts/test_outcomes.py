@@ -35,7 +35,7 @@ def test_the_cdf_is_the_inverse_of_the_quantiles(seed, kind, n):
     bounds, transform = Bounds.read(y, False), Transform.identity(y)
     outcomes = Outcomes(bounds.low, bounds.high, Grid.find(y))
     outcomes = with_lumps(outcomes, y, np.ones(n), latent, LEVELS)
-    found = Curves(lambda: y, lambda: transform(latent[:3]), LEVELS, transform, outcomes)
+    found = Curves(y.copy, lambda: transform(latent[:3]), y.copy, LEVELS, transform, outcomes)
     quantiles = found.quantiles((np.arange(4000) + 0.5) / 4000)
     assert (np.diff(quantiles) >= 0).all()
     assert_allclose(outcomes(outcomes.lumps), outcomes.lumps, rtol=0)

@@ -14,7 +14,8 @@ def column(page, head):
 def test_the_answer_agrees_with_the_output_and_the_table_sorts(opened):
     page = opened(PREDICT)
     words, out = page.inner_text("#answer"), pd.read_csv("out.csv")
-    assert page.inner_text("h1").startswith("3 of 6 new rows are like the training data")
+    assert page.inner_text("h1") == "The new rows differ from the training rows."
+    assert "3 of 6 are flagged" in words
     assert "2 rows: area is beyond its range" in words
     assert "1 row: town has a value" in words
     assert "matter most: area" in words
@@ -22,24 +23,25 @@ def test_the_answer_agrees_with_the_output_and_the_table_sorts(opened):
     guessing = float(words.split("the mean gives ")[1].split(".\n")[0])
     assert abs(guessing / pd.read_csv("past.csv")["price"].std(ddof=0) - 1) < 0.05
 
-    page.get_by_role("button", name="Prediction").click()
-    assert column(page, "Row") == ["6", "7", "5"]
-    assert column(page, "id") == ["0904", "0905", "0903"]
+    flagged = page.locator(".listing").first
+    flagged.get_by_role("button", name="Prediction").click()
+    assert column(flagged, "Row") == ["6", "7", "5"]
+    assert column(flagged, "id") == ["0904", "0905", "0903"]
     assert np.allclose(
-        [float(v.replace(",", "")) for v in column(page, "Upper")],
+        [float(v.replace(",", "")) for v in column(flagged, "Upper")],
         out["upper"][[4, 5, 3]],
         rtol=1e-3,
     )
-    page.get_by_role("button", name="Prediction").click()
-    assert column(page, "Row") == ["5", "7", "6"]
+    flagged.get_by_role("button", name="Prediction").click()
+    assert column(flagged, "Row") == ["5", "7", "6"]
     assert page.inner_text('[aria-sort="descending"]') == "Prediction"
 
     page.locator("summary").first.click()
-    heads, areas = (
-        line.inner_text().split("\t") for line in page.locator("details[open] tr").all()[:2]
-    )
+    lines = page.locator("details[open] .comparables tr").all()
+    heads, areas = (line.inner_text().split("\t") for line in lines[:2])
     assert areas[:2] == ["area (unusual)", "1000"]
-    assert [int(area) for area in areas[2:]] == [49 + int(head[4:]) for head in heads[2:]]
+    past = pd.read_csv("past.csv", dtype=str).set_index("id")
+    assert areas[2:] == [past["area"][head.removeprefix("id ")] for head in heads[2:]]
     assert min(map(int, areas[2:])) > 170
 
 
@@ -79,8 +81,8 @@ def test_a_saved_model_with_a_time_column_and_a_leak(surefoot, opened):
     assert surefoot("fit past.csv --target price --method linear --time sold -o m.surefoot") == 0
     for command in ("predict", "check"):
         page = opened(f"{command} new.csv --model m.surefoot -o out.csv")
-        assert page.inner_text("h1") == "All 6 new rows are unlike the training data."
-        assert "tax may leak the target" in page.inner_text(".warning")
+        assert page.inner_text("h1") == "The new rows differ from the training rows."
+        assert "tax may leak the target" in page.locator(".warning").last.inner_text()
         assert "6 rows: sold is beyond its range in training" in page.inner_text("#answer")
         assert "sold (unusual)2031-01-012020-03-01" in page.text_content("details").replace(
             "\n", ""

@@ -136,7 +136,7 @@ class Totals:
         """For each total, the sum of the covariances of all pairs of its rows."""
         sums, dependence = self.sums, self.dependence
         every = (sums["deviations"] ** 2 - sums["variances"]) / len(self.test.reference_.used)
-        # Some training rows are near to many, which alone gives scattered rows a share like `every`.
+        # Some training rows are near to many, which alone gives scattered rows about `every`.
         near = self.near() - every
         shared = np.max([every, near, *(pairs() for pairs in self.alike.values())], axis=0)
         # Any batch has some remote rows. Only those beyond chance are taken to miss together.
