@@ -9,7 +9,7 @@ demo: .venv/installed
 	@$(BIN)/python examples/demo/demo.py
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-test
 	$(BIN)/ruff check
