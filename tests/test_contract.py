@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import surefoot
-from surefoot import InputError
+from surefoot import InputError, SurefootRegressor
 
 REGRESSORS = [
     "ConditionalVarianceRegressor",
@@ -45,9 +45,8 @@ def answers(model, X):
 @pytest.mark.filterwarnings("ignore:No row can be flagged", "ignore:Skipping check")
 @pytest.mark.parametrize("name", [*REGRESSORS, "SparsityTest"])
 def test_scikit_learns_checks(name):
-    results = check_estimator(
-        getattr(surefoot, name)(), expected_failed_checks=AS_IN_SCIKIT_LEARN, on_fail=None
-    )
+    model = SurefootRegressor(cv=2) if name == "SurefootRegressor" else getattr(surefoot, name)()
+    results = check_estimator(model, expected_failed_checks=AS_IN_SCIKIT_LEARN, on_fail=None)
     assert len(results) > 30
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 

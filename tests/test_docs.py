@@ -28,9 +28,9 @@ def test_page(page, tmp_path, monkeypatch):
     plt.switch_backend("agg")
     rng = np.random.default_rng(0)
     houses = pd.DataFrame({"area": rng.uniform(50, 150, 60), "town": ["York", "Bath"] * 30})
-    houses["price"] = (2 * houses["area"] + rng.normal(0, 5, 60)).where(houses.index < 50)
-    houses[:50].to_csv("past.csv", index=False)
-    houses[50:].to_csv("new.csv", index=False)
+    houses["price"] = (2 * houses["area"] + rng.normal(0, 5, 60)).where(houses.index < 36)
+    houses[:36].to_csv("past.csv", index=False)
+    houses[36:].to_csv("new.csv", index=False)
     houses.to_excel("houses.xlsx", index=False)
 
     names = {}

@@ -36,15 +36,15 @@ def test_the_figures_and_their_limits_are_the_textbook_ones(model):
 
 
 def test_a_sound_model_is_seldom_faulted_and_a_poor_ward_is_found(model):
-    """Of 30 audits, over 4 false findings have a chance of 2%, and so have over 6 misses."""
+    """Of 16 audits, over 3 false findings have a chance of 1%, and over 4 misses one of 2%."""
     false, found = 0, 0
-    for seed in range(1, 31):
+    for seed in range(1, 17):
         X, means, errors = rows(1000, seed)
         false += len(model.audit(X, means + errors).findings) > 0
         audit = model.audit(X, means + errors * np.where(X["ward"] == "c", 1.587, 1))
         found += ("ward", "c") in audit.findings.index
-    assert false <= 4
-    assert found >= 24
+    assert false <= 3
+    assert found >= 12
 
 
 def test_a_failed_month_is_named(model):

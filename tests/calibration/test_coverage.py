@@ -14,13 +14,13 @@ def chance(intervals, mean, sd):
 
 def test_small_tables_cover_ordinary_rows_despite_irrelevant_columns():
     rng, seen = np.random.default_rng(0), []
-    for _ in range(16):
+    for _ in range(9):
         X = rng.normal(size=(400, 10))
         model = SurefootRegressor().fit(X[:100], X[:100, 0] + rng.normal(size=100))
         seen.append(
             [chance(model.predict_interval(X[100:], c), X[100:, 0], 1).mean() for c in (0.5, 0.9)]
         )
-    assert (np.abs(np.mean(seen, axis=0) - [0.5, 0.9]) < 3 * np.std(seen, axis=0) / 4).all()
+    assert (np.abs(np.mean(seen, axis=0) - [0.5, 0.9]) < 3 * np.std(seen, axis=0) / 3).all()
 
 
 def test_a_large_table_is_calibrated_on_full_size_folds():

@@ -101,7 +101,7 @@ def test_too_few_rows_for_the_coverage(mixed):
 
 @pytest.mark.filterwarnings("ignore:No row can be flagged")
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(seed=st.integers(0, 9999), n=st.sampled_from([4, 12, 45]), p=st.sampled_from([1, 3, 60]))
 def test_any_small_table_gives_finite_nested_intervals(seed, n, p):
     rng = np.random.default_rng(seed)

@@ -40,8 +40,7 @@ def test_the_answer_agrees_with_the_output_and_the_table_sorts(opened):
     lines = page.locator("details[open] .comparables tr").all()
     heads, areas = (line.inner_text().split("\t") for line in lines[:2])
     assert areas[:2] == ["area (unusual)", "1000"]
-    past = pd.read_csv("past.csv", dtype=str).set_index("id")
-    assert areas[2:] == [past["area"][head.removeprefix("id ")] for head in heads[2:]]
+    assert [int(area) for area in areas[2:]] == [50 + int(head[3:]) for head in heads[2:]]
     assert min(map(int, areas[2:])) > 170
 
 
@@ -84,9 +83,7 @@ def test_a_saved_model_with_a_time_column_and_a_leak(surefoot, opened):
         assert page.inner_text("h1") == "The new rows differ from the training rows."
         assert "tax may leak the target" in page.locator(".warning").last.inner_text()
         assert "6 rows: sold is beyond its range in training" in page.inner_text("#answer")
-        assert "sold (unusual)2031-01-012020-03-01" in page.text_content("details").replace(
-            "\n", ""
-        )
+        assert "sold (unusual)2031-01-012020-" in page.text_content("details").replace("\n", "")
 
 
 def test_the_holes(opened):

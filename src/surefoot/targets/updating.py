@@ -120,7 +120,8 @@ class Update:
         weights = np.minimum(weights / np.median(weights[weights > 0]), 10)
         errors = np.divide(recent.errors, units, out=0 * units, where=weights > 0)
         seen = levels.seen(self.table[recent.rows], recent.means)
-        after, foretold = 0 * units, np.zeros(asked.shape)
+        after = 0 * units
+        foretold: Floats = np.zeros(asked.shape)
         for columns in self._series():
             names, labels = np.unique(labels_of(seen, columns), return_inverse=True)
             if not columns or 1 < len(names) <= MOST_CELLS / (steps.max() + 1):
