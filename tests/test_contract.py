@@ -33,9 +33,14 @@ AS_IN_SCIKIT_LEARN = {
 }
 
 
+def make(name):
+    """Two folds keep the default model quick."""
+    return SurefootRegressor(cv=2) if name == "SurefootRegressor" else getattr(surefoot, name)()
+
+
 @pytest.fixture(params=REGRESSORS)
 def model(request):
-    return getattr(surefoot, request.param)()
+    return make(request.param)
 
 
 def answers(model, X):
@@ -45,8 +50,7 @@ def answers(model, X):
 @pytest.mark.filterwarnings("ignore:No row can be flagged", "ignore:Skipping check")
 @pytest.mark.parametrize("name", [*REGRESSORS, "SparsityTest"])
 def test_scikit_learns_checks(name):
-    model = SurefootRegressor(cv=2) if name == "SurefootRegressor" else getattr(surefoot, name)()
-    results = check_estimator(model, expected_failed_checks=AS_IN_SCIKIT_LEARN, on_fail=None)
+    results = check_estimator(make(name), expected_failed_checks=AS_IN_SCIKIT_LEARN, on_fail=None)
     assert len(results) > 30
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 

@@ -41,19 +41,23 @@ def test_each_method_finds_the_trend(run, method):
 
 
 def test_one_sheet_and_two_sheets_agree_with_two_files(run, houses):
-    expected = run(PREDICT).table[["id", *RESULTS]]
+    expected = run(f"{PREDICT} --method tree").table[["id", *RESULTS]]
     houses.assign(price=houses.price[:150]).to_csv("all.csv", index=False)
     with pd.ExcelWriter("book.xlsx") as book:
         houses[:150].to_excel(book, sheet_name="past", index=False)
         houses[150:].to_excel(book, sheet_name="new", index=False)
     for files in ("all.csv", "book.xlsx --sheet new --train-sheet past"):
-        assert run(f"predict {files} --target price").table[["id", *RESULTS]].equals(expected)
+        assert (
+            run(f"predict {files} --target price --method tree")
+            .table[["id", *RESULTS]]
+            .equals(expected)
+        )
 
 
 def test_standard_input_to_a_file(run, monkeypatch):
-    expected = run(PREDICT).out
+    expected = run(f"{PREDICT} --method tree").out
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("new.csv").read_bytes())))
-    assert run("predict - --train past.csv --target price -o out.csv").out == ""
+    assert run("predict - --train past.csv --target price --method tree -o out.csv").out == ""
     assert Path("out.csv").read_text() == expected
 
 
