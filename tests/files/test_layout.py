@@ -166,7 +166,7 @@ def test_limits_on_rows_and_categories(read, monkeypatch):
         read.training(PLAIN)
 
 
-@pytest.mark.parametrize("units", [",-,-", "-,-,USD", ",m2,USD"])
+@pytest.mark.parametrize("units", [",-,-", "-,-,USD", ",m2,USD", ",,-"])
 def test_a_row_of_units_is_not_predicted(read, units):
     schema = read.training(PLAIN, target="price").schema
     with pytest.raises(InputError, match="row 2"):

@@ -171,8 +171,9 @@ def read_new(
 
 def _refuse_units_row(source: Source, cells: Cells, places: list[int]) -> None:
     """A named unit is no number, and fails as such. A dash for "no unit" would pass as missing."""
-    first = {tidy(as_text(cells.columns[place][:1]))[0].as_py() for place in places} - {""}
-    if len(places) > 1 and first and first <= set(DASHES):
+    first = [tidy(as_text(column[:1]))[0].as_py() for column in cells.columns]
+    says_nothing = {first[place] for place in places} <= {"", *DASHES}
+    if len(places) > 1 and says_nothing and not set(DASHES).isdisjoint(first):
         raise InputError(
             f"{source.label}, row {cells.rows[0]} has a dash or nothing for every predictor. If "
             "it holds units, remove it. If it is a row without values, leave its cells blank."
