@@ -1,9 +1,11 @@
+import gc
 import json
 import os
 from pathlib import Path
 
 # Tests run in two processes on small arrays, where a pool of BLAS threads only gets in the way.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
+# The libraries keep many objects alive, and each full collection walks them all.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
