@@ -15,6 +15,12 @@ FARTHEST = 1e100  # coordinates are clipped here, so that a squared distance is 
 QUERY_ROWS, TILE_ROWS = 256, 1024
 
 
+def distances_to(values: Floats, known: Floats) -> Floats:
+    """The distance to the nearest of the sorted `known` values; 0 for a missing value."""
+    above = np.minimum(np.searchsorted(known, values), len(known) - 1)
+    return np.nan_to_num(np.abs(known[[above, above - 1]] - values).min(axis=0))
+
+
 def content_order(points: Floats, y: Floats) -> Ints:
     """An order of the rows that depends on what they hold, and not on how they came.
 

@@ -1,5 +1,6 @@
 """Numbers, counts and names, as a reader wants them."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 
@@ -23,3 +24,11 @@ def label_text(label: object) -> str:
     if isinstance(label, float):
         return f"{label:.10g}"
     return str(label).removesuffix(" 00:00:00") if isinstance(label, datetime) else str(label)
+
+
+def free_prefix(ours: Collection[str], taken: Collection[str]) -> str:
+    """What must start all `ours`, if anything, for none of them to be a name that is `taken`."""
+    prefix = ""
+    while any(prefix + name in taken for name in ours):
+        prefix += "surefoot_"
+    return prefix

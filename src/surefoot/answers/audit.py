@@ -14,6 +14,7 @@ from surefoot.calibration.dependence import shared_covariances
 from surefoot.columns.cells import DATE
 from surefoot.errors import InputError
 from surefoot.folds.copies import row_codes, with_copies_joined
+from surefoot.folds.groups import group_sizes
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.target import Target
 from surefoot.wording import clipped, count, short
@@ -145,7 +146,7 @@ class _Judge:
         # For each kind of tie, how many others of its segment a row is tied to.
         others = np.array(
             [
-                pd.Series(np.bincount(both)[both] - 1).groupby(numbers).mean()
+                pd.Series(group_sizes(both) - 1).groupby(numbers).mean()
                 for both in (row_codes(np.column_stack([numbers, tie])) for tie in self.ties)
             ]
         )

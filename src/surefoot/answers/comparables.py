@@ -12,6 +12,7 @@ from surefoot.estimator import row_labels, whole_number
 from surefoot.sparsity.distance import Distance
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.target import Target
+from surefoot.wording import free_prefix
 
 MOST_COMPARABLES = 100
 LEAST_FOR_TIME = 0.05  # of the greatest relevance: among equals, the nearest in time comes first
@@ -57,9 +58,7 @@ class Comparables:
         )
         values = self.columns.decode(self.distance.reference.table[positions])
         targets = pd.DataFrame({target.name: target.y[positions] for target in self.targets})
-        while not set(targets).isdisjoint(values):
-            targets = targets.add_prefix("surefoot_")
-        while not set(ours).isdisjoint([*targets, *values]):
-            ours = ours.add_prefix("surefoot_")
+        targets = targets.add_prefix(free_prefix([*targets], [*values]))
+        ours = ours.add_prefix(free_prefix([*ours], [*targets, *values]))
         index = row_labels(X, len(rows)).repeat(found.shape[1])
         return pd.concat([ours, targets, values], axis=1).set_axis(index)

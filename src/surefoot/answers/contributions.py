@@ -19,7 +19,7 @@ from surefoot.learners.wrapped import Wrapped
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Target
-from surefoot.wording import clipped, short
+from surefoot.wording import clipped, free_prefix, short
 
 # Beyond so many columns, those that matter least take one step together.
 MOST_STEPS = 64
@@ -134,9 +134,8 @@ class Contributions:
         return means - found.sum(axis=1), found
 
     def table(self, new: NewRows) -> pd.DataFrame:
-        first, (baselines, found) = "baseline", self(new)
-        while first in self.columns.names:
-            first = f"surefoot_{first}"
+        baselines, found = self(new)
+        first = free_prefix(["baseline"], self.columns.names) + "baseline"
         index, names = row_labels(new.X, len(new)), [first, *self.columns.names]
         return pd.DataFrame(np.column_stack([baselines, found]), index, names)
 

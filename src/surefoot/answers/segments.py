@@ -7,7 +7,7 @@ import pandas as pd
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.calendar import is_years
-from surefoot.columns.cells import DATE
+from surefoot.columns.cells import DATE, as_dates
 from surefoot.columns.encoding import Columns
 from surefoot.wording import short
 
@@ -47,10 +47,10 @@ def by_prediction(means: Floats) -> Division:
 def moments(columns: Columns, j: int, x: Floats, known: Floats) -> pd.Series | None:
     """The times `x` as dates, if the `known` values of their column are dates or years."""
     if columns.kinds[j] == DATE:
-        return pd.Series(pd.to_datetime(np.round(x * 86400), unit="s"))
+        return pd.Series(as_dates(x))
     if is_years(known[~np.isnan(known)]):
         # Months are uneven, so a few days are added to put 2008.0833 in February.
-        return pd.Series(pd.to_datetime(np.round((x - 1970) * 365.2425 + 3.5) * 86400, unit="s"))
+        return pd.Series(as_dates(np.round((x - 1970) * 365.2425 + 3.5)))
     return None
 
 

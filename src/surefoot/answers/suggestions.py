@@ -22,6 +22,7 @@ from surefoot.learners.gaussian_process import Process, on_all_rows
 from surefoot.learners.part import Source, Task
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.target import Target
+from surefoot.wording import free_prefix
 
 MOST_SUGGESTED, MOST_WEIGHED, FEWEST_ROWS = 500, 2000, 8
 MOST_NAMED = 2
@@ -131,6 +132,5 @@ def suggestions(
         for gain, cause in zip(gains, causes, strict=True)
     ]
     results = pd.DataFrame({"gain": gains, "reason": reasons}, table.index)
-    while not set(results).isdisjoint(table):
-        results = results.add_prefix("surefoot_")
+    results = results.add_prefix(free_prefix([*results], [*table]))
     return pd.concat([table, results], axis=1)

@@ -11,6 +11,7 @@ from surefoot.arrays import Floats, Ints
 from surefoot.calibration.quantiles import FEW_PERIODS
 from surefoot.calibration.record import Record
 from surefoot.folds.copies import row_codes
+from surefoot.folds.groups import group_sizes
 
 MOST_COLUMNS = 4
 SPANS = (1 / 3, 1 / 10, 1 / 30)  # of a left-out period
@@ -105,4 +106,4 @@ class Dependence:
         groups = np.unique(record.groups[once], return_inverse=True)[1]
         kept = np.flatnonzero(shares > 0)
         shares = shares[kept] / max(shares.sum(), 1)
-        return cls([ties[k] for k in kept], shares, float(np.bincount(groups)[groups].mean()))
+        return cls([ties[k] for k in kept], shares, float(group_sizes(groups).mean()))

@@ -7,7 +7,7 @@ import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.forecasts.curves import Curves
-from surefoot.learners.offsets import labels_of
+from surefoot.learners.offsets import places_among
 from surefoot.sparsity.distance import Distance
 from surefoot.stored import stored
 
@@ -53,9 +53,7 @@ class Level:
     values: Floats
 
     def __call__(self, rows: Floats) -> Floats:
-        labels = labels_of(rows, self.columns)
-        places = np.minimum(np.searchsorted(self.labels, labels), len(self.labels) - 1)
-        return np.where(self.labels[places] == labels, self.values[places], 0)
+        return np.append(self.values, 0)[places_among(self.labels, rows, self.columns)]
 
 
 @stored("drift levels")

@@ -49,12 +49,6 @@ def known_times(times: Floats) -> Floats:
     return np.unique(times[~np.isnan(times)]) if not np.isnan(times).all() else np.zeros(1)
 
 
-def distances_to(values: Floats, known: Floats) -> Floats:
-    """The distance to the nearest of the sorted `known` values; 0 for a missing value."""
-    above = np.minimum(np.searchsorted(known, values), len(known) - 1)
-    return np.nan_to_num(np.abs(known[[above, above - 1]] - values).min(axis=0))
-
-
 @stored("variance growth")
 @dataclass(frozen=True)
 class VarianceGrowth:

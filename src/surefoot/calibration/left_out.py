@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration.growth import Hints, distances_to, known_times
+from surefoot.calibration.growth import Hints, known_times
 from surefoot.columns.training import TrainingTable
 from surefoot.columns.transform import without_wild_values
 from surefoot.engine.threads import map_threads
 from surefoot.folds.groups import weights_for_ranking
 from surefoot.folds.plan import Plan
 from surefoot.learners.learner import Learnt
+from surefoot.neighbours import distances_to
 from surefoot.sparsity.support import Support
 
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.calibration.growth import Growth, Hints, distances_to
+from surefoot.calibration.growth import Growth, Hints
 from surefoot.calibration.noise import NoiseModel
 from surefoot.calibration.spread import FlagWidening, Spread
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import blanked
 from surefoot.learners.learner import Prediction
+from surefoot.neighbours import distances_to
 from surefoot.sparsity.support import OUTSIDE, Support
 from surefoot.stored import stored
 

@@ -13,6 +13,7 @@ from surefoot.calibration.spread import FlagWidening, Spread
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import TrainingTable
 from surefoot.engine.threads import map_threads
+from surefoot.folds.groups import group_sizes
 from surefoot.folds.plan import BASELINE, Plan
 from surefoot.folds.regions import BALL, BAND, LATER, RANDOM, TAIL
 from surefoot.forecasts.outcomes import Outcomes
@@ -101,7 +102,7 @@ class Rehearsal:
         if self.plan.numbers(TAIL, BAND, BALL):
             holes = self.gather(TAIL, BAND, BALL)
             noise = self._noise(learner, known, holes, REHEARSAL_NOISE_TREES)
-            weights = holes.weights * np.bincount(holes.rows)[holes.rows]
+            weights = holes.weights * group_sizes(holes.rows)
             columns.append((self._sizes(holes), weights / weights.mean(), noise, holes.measures))
         return spread.rehearsed(*map(np.concatenate, zip(*columns, strict=True)))
 

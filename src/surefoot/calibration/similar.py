@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration.growth import distances_to
 from surefoot.calibration.locator import Located
 from surefoot.engine.forest import Forest, grow_forest
 from surefoot.engine.ranks import few_categories, rank_columns
 from surefoot.forecasts.leaves import Leaves
+from surefoot.neighbours import distances_to
 from surefoot.stored import stored
 
 

@@ -3,11 +3,11 @@
 from itertools import product
 
 import numpy as np
-from scipy.signal import lfilter
 from scipy.special import ndtri, softmax
 
 from surefoot.arrays import Floats, Ints
 from surefoot.calibration.conformal import conformal_quantiles
+from surefoot.learners.backfitting import decayed
 
 # Each way to follow a level is a memory, which decays at each step, and a number of rows of error 0
 # that are added. The last never moves.
@@ -18,10 +18,6 @@ WIDTH_STEPS, WIDTH_ROWS = 10, 100  # the half-life of the width's memory is the 
 PRIOR_ROWS = 25  # the fitted width counts as this many rows, from before the first step
 MOST_FOR_THE_WAIT = 1.5
 WIDTH_COVERAGE = 0.9
-
-
-def _past(values: Floats, decay: float) -> Floats:
-    return np.asarray(lfilter([1], [1, -decay], values, axis=-1))
 
 
 def before(table: Floats, labels: Ints, steps: Ints) -> Floats:
@@ -45,7 +41,7 @@ def track_levels(
         np.bincount(cells, values, shape[0] * shape[1]).reshape(shape).astype(np.float64)
         for values in (weights * errors, weights)
     )
-    pasts = {decay: (_past(sums, decay), _past(counts, decay)) for decay, _ in WAYS}
+    pasts = {decay: (decayed(sums, decay), decayed(counts, decay)) for decay, _ in WAYS}
 
     def table(decay: float, added: float) -> Floats:
         return pasts[decay][0] / (pasts[decay][1] + added)
@@ -57,7 +53,9 @@ def track_levels(
         np.bincount(steps, scales * np.abs(misses - before(table(*way), labels, asked)).sum(0))
         for way in WAYS
     ]
-    likelihoods = -_past(worth, FORGETTING) * np.log(_past(np.array(losses), FORGETTING) + 1e-12)
+    likelihoods = -decayed(worth, FORGETTING) * np.log(
+        decayed(np.array(losses), FORGETTING) + 1e-12
+    )
     shares = softmax(likelihoods, axis=0)
     return sum((share * table(*way) for share, way in zip(shares, WAYS, strict=True)), 0 * sums)
 

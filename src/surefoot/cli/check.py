@@ -78,14 +78,7 @@ def check(
     from surefoot.sparsity.estimator import SparsityTest
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
-    roles = Roles(
-        target=target,
-        group=group,
-        ignored=ignore or (),
-        numbers=number or (),
-        dates=date or (),
-        categories=category or (),
-    )
+    roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
     spelling = options.parse_spelling(decimal, date_order)
     named = [*filter(None, [target])]
     model, schema = open_model(saved, named, level, predicting=False) if saved else (None, None)

@@ -56,14 +56,7 @@ def compare(
 
     if report is not None:
         check_report(report, [train])
-    roles = Roles(
-        target=target,
-        group=group,
-        ignored=ignore or (),
-        numbers=number or (),
-        dates=date or (),
-        categories=category or (),
-    )
+    roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
     spelling = options.parse_spelling(decimal, date_order)
     named = [name for name in (target, group) if name is not None]
     with working("Reading"), open_table(train, sheet, named) as source:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from surefoot.cli import options
-from surefoot.errors import InputError
 
 
 def fit(
@@ -42,8 +41,7 @@ def fit(
       surefoot fit past.csv --target price -o price.surefoot
     """
     level, limits = options.parse_alpha(alpha), options.parse_bounds(bounds)
-    if output == Path("-"):
-        raise InputError("A model is written to a file. Give -o a name, such as price.surefoot.")
+    options.check_model_output(output)
 
     from surefoot.cli.fitting import fit_model, notes_of
     from surefoot.cli.job import Paths, open_job
@@ -55,16 +53,9 @@ def fit(
 
     check_writable(output, [train])
     roles = Roles(
-        target=target,
-        group=group,
-        time=time,
-        weight=weight,
-        exposure=exposure,
-        ignored=ignore or (),
-        numbers=number or (),
-        dates=date or (),
-        categories=category or (),
-    )
+        target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
+        categories=category,
+    )  # fmt: skip
     spelling = options.parse_spelling(decimal, date_order)
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
         assert job.training is not None

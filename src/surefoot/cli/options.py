@@ -103,6 +103,11 @@ def parse_spelling(decimal: Decimal | None, date_order: DateOrder | None) -> "Sp
     return Spelling(decimal and decimal.mark, date_order and date_order.value)
 
 
+def check_model_output(output: Path | None) -> None:
+    if output == Path("-"):
+        raise InputError("A model is written to a file. Give -o a name, such as price.surefoot.")
+
+
 def refuse_with_model(**given: object) -> None:
     """These options shape a fit, so with a saved model they would be ignored."""
     for name, value in given.items():

@@ -124,16 +124,9 @@ def predict(
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(
-        target=target,
-        group=group,
-        time=time,
-        weight=weight,
-        exposure=exposure,
-        ignored=ignore or (),
-        numbers=number or (),
-        dates=date or (),
-        categories=category or (),
-    )
+        target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
+        categories=category,
+    )  # fmt: skip
     spelling = options.parse_spelling(decimal, date_order)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
     wanted = Wanted(questions.threshold_columns, [*filter(None, [total_by])])

@@ -69,14 +69,7 @@ def suggest(
     from surefoot.model import SurefootRegressor
 
     paths = Paths(candidates, train, output, sheet, train_sheet, saved)
-    roles = Roles(
-        target=target,
-        group=group,
-        ignored=ignore or (),
-        numbers=number or (),
-        dates=date or (),
-        categories=category or (),
-    )
+    roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
     spelling = options.parse_spelling(decimal, date_order)
     model, schema = (
         open_model(saved, [*filter(None, [target])], None, predicting=True)

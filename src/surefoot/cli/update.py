@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from surefoot.cli import options
-from surefoot.errors import InputError
 
 
 def update(
@@ -38,8 +37,7 @@ def update(
         options.parse_share(coverage, "--coverage", 90),
         options.parse_spelling(decimal, date_order),
     )
-    if output == Path("-"):
-        raise InputError("A model is written to a file. Give -o a name, such as price.surefoot.")
+    options.check_model_output(output)
 
     from copy import deepcopy
 

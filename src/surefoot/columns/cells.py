@@ -124,6 +124,11 @@ def as_numbers(cells: pd.Series, kind: str, name: str) -> Floats:
         raise InputError(f"Column {name!r} must hold {kind}s, as in training: {cause}.") from None
 
 
+def as_dates(days: Floats) -> pd.DatetimeIndex:
+    """The inverse of `as_numbers` for dates, to the second."""
+    return pd.to_datetime(np.round(days * 86400), unit="s")
+
+
 def label(value: Any) -> str:
     """A category as text. 3 and 3.0 are the same, as one NaN turns whole numbers into floats."""
     if isinstance(value, float | np.floating) and float(value).is_integer():

@@ -15,6 +15,7 @@ from surefoot.columns.cells import (
     CATEGORY,
     DATE,
     NUMBER,
+    as_dates,
     as_frame_or_numbers,
     as_numbers,
     kind_of,
@@ -184,7 +185,7 @@ class Columns:
                 codes = np.nan_to_num(x, nan=-1).astype(np.int64)
                 table[j] = pd.Categorical.from_codes(codes, self.categories[j])
             elif kind == DATE:
-                table[j] = pd.to_datetime(np.round(x * 86400), unit="s")
+                table[j] = as_dates(x)
             elif kind == BOOLEAN and np.isin(x, [0, 1]).all():
                 table[j] = x == 1
         return pd.DataFrame(table).set_axis(self.names, axis=1)

@@ -27,10 +27,10 @@ class Roles:
     time: str | None = None
     weight: str | None = None
     exposure: str | None = None
-    ignored: Sequence[str] = ()
-    numbers: Sequence[str] = ()
-    dates: Sequence[str] = ()
-    categories: Sequence[str] = ()
+    ignored: Sequence[str] | None = None
+    numbers: Sequence[str] | None = None
+    dates: Sequence[str] | None = None
+    categories: Sequence[str] | None = None
 
     @property
     def targets(self) -> list[str]:
@@ -157,11 +157,11 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
         "group": [] if roles.group is None else [roles.group],
         "weight": [] if roles.weight is None else [roles.weight],
         "ignored": roles.ignored,
-        "number": [*roles.numbers, *([] if roles.exposure is None else [roles.exposure])],
+        "number": [*(roles.numbers or ()), *([] if roles.exposure is None else [roles.exposure])],
         "date": roles.dates,
         "category": roles.categories,
     }.items():
-        for typed in names:
+        for typed in names or ():
             # "a,b" is two columns, unless one column has that name.
             for name in [typed] if source.find(typed) is not None else typed.split(","):
                 place = source.require(name)

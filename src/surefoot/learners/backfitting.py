@@ -24,12 +24,13 @@ HALF_LIVES, HORIZON, LATELY = 2.0 ** np.arange(-1, -9, -1), 0.07, 0.25
 NEAR_ENOUGH = 1.05  # of the least error: the longest memory that comes so near is taken
 
 
-def _past(sums: Floats, decay: float) -> Floats:
-    return np.asarray(lfilter([1], [1, -decay], sums, axis=1))
+def decayed(sums: Floats, decay: float) -> Floats:
+    """Running totals along the last axis, in which each earlier step counts `decay` as much."""
+    return np.asarray(lfilter([1], [1, -decay], sums))
 
 
 def _both_ways(sums: Floats, decay: float) -> Floats:
-    return _past(sums, decay) + _past(sums[:, ::-1], decay)[:, ::-1] - sums if decay else sums
+    return decayed(sums, decay) + decayed(sums[:, ::-1], decay)[:, ::-1] - sums if decay else sums
 
 
 def _tune_effect(sums: Floats, counts: Floats, squares: float) -> float:
@@ -47,7 +48,7 @@ def _tune_level(sums: Floats, counts: Floats) -> tuple[float, float]:
     later, weights = later / np.maximum(weights, 1e-9), weights * np.arange(n_steps)
     errors = {(0.0, np.inf): float(np.vdot(weights, later**2))}
     for decay in (0.5 ** (1 / (HALF_LIVES * n_steps))).tolist():
-        past_sums, past_counts = _past(sums, decay), _past(counts, decay)
+        past_sums, past_counts = decayed(sums, decay), decayed(counts, decay)
         tried = {
             (decay, shrink): float(
                 np.vdot(weights, (past_sums / (past_counts + shrink) - later) ** 2)

@@ -17,6 +17,13 @@ def labels_of(rows: Floats, columns: list[int]) -> Ints:
     return labels
 
 
+def places_among(labels: Ints, rows: Floats, columns: list[int]) -> Ints:
+    """Each row's place in the sorted `labels`, or one past the last if it has another."""
+    own = labels_of(rows, columns)
+    places = np.minimum(np.searchsorted(labels, own), len(labels) - 1)
+    return np.where(labels[places] == own, places, len(labels))
+
+
 @stored("offset")
 @dataclass(frozen=True)
 class Offset:
@@ -37,9 +44,7 @@ class Offset:
 
     def cells(self, rows: Floats, progress: Floats) -> Ints:
         """Each row's place in the flattened table."""
-        labels, n_steps = labels_of(rows, self.columns), self.table.shape[1]
-        places = np.minimum(np.searchsorted(self.labels, labels), len(self.labels) - 1)
-        places = np.where(self.labels[places] == labels, places, len(self.labels))
+        places, n_steps = places_among(self.labels, rows, self.columns), self.table.shape[1]
         return np.asarray(places * n_steps + np.rint(progress * (n_steps - 1)), np.int64)
 
     def look_up(self, cells: Ints) -> Floats:

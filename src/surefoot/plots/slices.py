@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Table
-from surefoot.columns.cells import BOOLEAN, CATEGORY, DATE, as_frame_or_numbers
+from surefoot.columns.cells import BOOLEAN, CATEGORY, DATE, as_dates, as_frame_or_numbers
 from surefoot.columns.encoding import Columns
 from surefoot.plots.scales import Feature, choose_columns
 
@@ -38,8 +38,8 @@ class Slices:
             return own.array[first[np.searchsorted(levels, values)]]
         if self.columns.kinds[j] == DATE:
             zoned = isinstance(own.dtype, pd.DatetimeTZDtype)
-            moments = pd.to_datetime(np.round(values * 86400), unit="s", utc=zoned)
-            return moments.tz_convert(own.dtype.tz) if zoned else moments
+            moments = as_dates(values)
+            return moments.tz_localize("UTC").tz_convert(own.dtype.tz) if zoned else moments
         return values
 
     def along(self, varied: dict[int, Floats]) -> Table:

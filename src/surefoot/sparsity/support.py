@@ -7,7 +7,7 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.asinh import AsinhScale
 from surefoot.columns.space import centres_and_spreads, snap
-from surefoot.neighbours import Neighbours
+from surefoot.neighbours import Neighbours, distances_to
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
 
@@ -74,8 +74,7 @@ class Support:
             if not len(values):
                 continue
             x = np.where(np.isnan(rows[:, j]), values[0], rows[:, j])
-            above = np.minimum(np.searchsorted(values, x), len(values) - 1)
-            step = np.minimum(np.abs(values[above] - x), np.abs(values[above - 1] - x))
+            step = distances_to(x, values)
             if not self.reference.n_categories[j]:
                 nearest[:, j], beyond[:, j] = step, step * ((x < values[0]) | (x > values[-1]))
             else:

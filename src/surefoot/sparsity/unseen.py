@@ -21,9 +21,8 @@ def _is_absent(sole: Ints, skip: Ints) -> Bools:
 class Unseen:
     """A new category or missing value is as surprising as it is rare among left-out rows."""
 
-    sole: list[
-        Ints
-    ]  # for each column: of each category, then of a missing value, then of unseen ones
+    # For each column: of each category, then of a missing value, then of unseen ones.
+    sole: list[Ints]
     rates: Floats  # (2, p): the share of left-out rows with a new category, and newly missing
     n_rows: int
     common: float = 0.04  # a column in which this share of left-out rows is new gives no evidence
