@@ -88,7 +88,7 @@ class Totals:
         codes = 0 * totals if groups is None else numbered(groups, self.groups)
         for at, curves in self.target.curves(new) if len(new) else ():
             flagged = new.tested(at.start, at.stop).p_values < self.test.alpha
-            self._add(new.rows[at], curves, totals[at], codes[at], flagged)
+            self._add(new.rows[at], curves.kept(), totals[at], codes[at], flagged)
 
     def _add(
         self, rows: Floats, curves: Curves, totals: Ints, groups: Ints, flagged: Bools

@@ -137,8 +137,9 @@ class Drift:
             return outcomes.clip(fitted.mean() * factors + shifts)
 
         def curves() -> Floats:
-            (factors, shifts, variances), z = changes(), fitted.curves()
-            medians, deviations = z[:, [z.shape[1] // 2]], fitted.deviations()[:, None]
+            kept = fitted.kept()
+            (factors, shifts, variances), z = changes(), kept.curves()
+            medians, deviations = z[:, [z.shape[1] // 2]], kept.deviations()[:, None]
             old = transform.undo(z)
             new = transform.undo(medians + self.width * (z - medians)) * factors[:, None]
             middles = new[:, [z.shape[1] // 2]]

@@ -1,7 +1,8 @@
 """A curve of quantiles for each row, on a transformed scale, mapped onto the possible values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -27,6 +28,10 @@ class Curves(Distribution):
     levels: Floats
     transform: Transform
     outcomes: Outcomes
+
+    def kept(self) -> "Curves":
+        """The same for several questions in a row: it works the curves out once, and holds them."""
+        return replace(self, curves=cache(self.curves))
 
     def mean(self) -> Floats:
         return self.means()

@@ -73,7 +73,7 @@ class Update:
     def _history(self, calibration: Calibration) -> History:
         target, drift, known = self.target, self.target.drift, self.known
         blocks = replace(target, drift=None, calibration=calibration).curves(self.new)
-        found = [_seen(curves, np.nan_to_num(self.y[at]), self.rng) for at, curves in blocks]
+        found = [_seen(curves.kept(), np.nan_to_num(self.y[at]), self.rng) for at, curves in blocks]
         p_values = np.hstack([self.new.tested(at.start, at.stop).p_values for at, _ in blocks])
         means, deviations, latent, remote, *ends = np.vstack(found)[known].T
         novel = (p_values[known] < NOVEL_BELOW) & (remote > target.record.remote_shares.mean())
