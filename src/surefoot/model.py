@@ -1,6 +1,6 @@
 """The calibrated regressor."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -20,6 +20,7 @@ from surefoot.answers.suggestions import suggestions
 from surefoot.answers.totals import Totals, row_values
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.joint import joint_coverage
+from surefoot.columns.location import Location
 from surefoot.columns.response import as_groups
 from surefoot.columns.responses import Labels, Responses, as_labels
 from surefoot.columns.training import ColumnRoles, TrainingTable
@@ -62,6 +63,12 @@ class SurefootRegressor(IntervalRegressor):
         model follows the level of each series. Being a little later is no flag.
     exposure_column : str, int or None
         A column that the target grows in proportion to, such as years at risk.
+    location_columns : pair or None
+        Two coordinates, if the rows are places on a map. They share one scale, and clustered
+        samples are left out in blocks, so that the intervals hold between the clusters too.
+    lonlat : bool or None
+        Whether those are longitude and latitude, to be measured on the sphere. By default their
+        names tell.
     bounds : pair or None
         The lowest and the highest possible target. Either may be None for no limit. By default
         they are read from the data, and `notes_` says what was found.
@@ -109,6 +116,8 @@ class SurefootRegressor(IntervalRegressor):
         sparsity_test: SparsityTest | None = None,
         time_column: str | int | None = None,
         exposure_column: str | int | None = None,
+        location_columns: Sequence[str | int] | None = None,
+        lonlat: bool | None = None,
         bounds: tuple[float | None, float | None] | None = None,
         allow_negative: bool = False,
         cv: Any = None,
@@ -119,6 +128,8 @@ class SurefootRegressor(IntervalRegressor):
         self.sparsity_test = sparsity_test
         self.time_column = time_column
         self.exposure_column = exposure_column
+        self.location_columns = location_columns
+        self.lonlat = lonlat
         self.bounds = bounds
         self.allow_negative = allow_negative
         self.cv = cv
@@ -146,7 +157,10 @@ class SurefootRegressor(IntervalRegressor):
         encoded, seed = self._learn_columns(X), seed_from(self.random_state)
         responses = Responses.read(y, len(encoded))
         self._check_settings(sample_weight is not None, len(responses.names))
-        roles = ColumnRoles.find(self.columns_, self.time_column, self.exposure_column)
+        location = None
+        if self.location_columns is not None:
+            location = Location.learn(self.columns_, encoded, self.location_columns, self.lonlat)
+        roles = ColumnRoles.find(self.columns_, self.time_column, self.exposure_column, location)
         read = partial(TrainingTable.read, self.columns_, roles, encoded)
         fitting = Fitting(
             X, groups, encoded, self.estimator, bounds=self.bounds,

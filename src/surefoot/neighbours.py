@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.engine.empty_space import places_in
 from surefoot.engine.nearest import LEAF_ROWS, build_tree, screen_tile, search_tree
 from surefoot.engine.threads import map_blocks, serial_blas
 from surefoot.stored import stored
@@ -17,7 +18,7 @@ QUERY_ROWS, TILE_ROWS = 256, 1024
 
 def distances_to(values: Floats, known: Floats) -> Floats:
     """The distance to the nearest of the sorted `known` values; 0 for a missing value."""
-    above = np.minimum(np.searchsorted(known, values), len(known) - 1)
+    above = np.minimum(places_in(known, np.array(values)), len(known) - 1)
     return np.nan_to_num(np.abs(known[[above, above - 1]] - values).min(axis=0))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.engine.forest import grow_forest
 from surefoot.engine.ranks import MISSING, rank_columns
 
@@ -22,11 +22,14 @@ def most_relevant(relevance: Floats) -> Ints:
     return np.sort(np.argsort(-relevance, kind="stable")[:MOST_COLUMNS])
 
 
-def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -> Floats:
+def relevance(
+    rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None, located: Bools | None = None
+) -> Floats:
     """Positive shares `(p,)` that sum to 1. They depend on ranks alone, and so on no unit.
 
     A forest sees curves and interactions, but gives all the credit to the best of several
-    related columns. Rank correlation gives the others their part. The two are averaged.
+    related columns. Rank correlation gives the others their part. The two are averaged. The axes
+    of a location, which are `located`, all get the mean of east and north.
     """
     n, p = rows.shape
     kept = np.argsort(y, kind="stable")[np.linspace(0, n - 1, min(n, MOST_ROWS)).astype(np.int64)]
@@ -48,5 +51,7 @@ def relevance(rows: Floats, n_categories: Ints, y: Floats, n_jobs: int | None) -
     if squares.any():
         numeric = n_categories == 0
         found[numeric] = (found + squares / squares.sum() * found[numeric].sum())[numeric] / 2
+    if located is not None:
+        found[located] = found[located].sum() / 2
     found += FLOOR / p
     return np.round(found / found.sum(), 12)

@@ -15,9 +15,10 @@ from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKerne
 
 from surefoot import SurefootRegressor
 from surefoot.engine import process
+from surefoot.engine.correlations import ROUGH, SMOOTH, SMOOTHEST
 from surefoot.learners import gaussian_process as gp
 
-SHAPES = {process.ROUGH: 1.5, process.SMOOTH: 2.5, process.SMOOTHEST: None}
+SHAPES = {ROUGH: 1.5, SMOOTH: 2.5, SMOOTHEST: None}
 
 
 def reference(covariance, points, z):

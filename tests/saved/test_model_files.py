@@ -95,10 +95,10 @@ def test_a_newer_format_is_refused(tmp_path):
     ],
 )
 def test_bad_indices_are_refused_even_under_a_fresh_checksum(tmp_path, name, field, change):
-    content, arrays, version = unpack((STORED / f"{name}.surefoot").read_bytes(), name)
+    content, arrays, version = unpack((STORED / f"{name}.surefoot"))
     number = int(json.dumps(content).split(f'"{field}": {{"array": ')[1].split("}")[0])
     arrays[number] = change(arrays[number])
-    (tmp_path / "m").write_bytes(pack(content, arrays, version))
+    pack((tmp_path / "m"), content, arrays, version)
     with pytest.raises(sf.InputError, match="damaged or was altered"):
         sf.load(tmp_path / "m")
 
@@ -122,7 +122,7 @@ def of_counts(tmp_path_factory):
     sf.save(model, path)
     assert model.targets_[0].calibration.similar
     assert_array_equal(answers(sf.load(path), X), answers(model, X))
-    return X, *unpack(path.read_bytes(), "m")[:2]
+    return X, *unpack(path)[:2]
 
 
 def test_the_training_table_is_stored_once(of_counts):
@@ -152,15 +152,15 @@ def test_every_field_is_needed_and_must_be_of_its_kind(of_counts):
 def test_a_file_with_a_field_missing_is_refused(field, version, tmp_path):
     sf.save(sf.load(STORED / "tree.surefoot"), tmp_path / "m")
     path = STORED / "tree.surefoot" if version == 1 else tmp_path / "m"
-    content, arrays, _ = unpack(path.read_bytes(), "m")
+    content, arrays, _ = unpack(path)
     del content["model"]["fields"][field]
-    (tmp_path / "m").write_bytes(pack(content, arrays, version))
+    pack((tmp_path / "m"), content, arrays, version)
     with pytest.raises(sf.InputError, match=f"damaged .* '{field}' of a TreeRegressor is missing"):
         sf.load(tmp_path / "m")
 
 
 def test_a_file_can_name_only_our_classes_and_holds_no_pickle(tmp_path):
-    (tmp_path / "m").write_bytes(pack({"model": {"part": "Path", "fields": {}}}, []))
+    pack((tmp_path / "m"), {"model": {"part": "Path", "fields": {}}}, [])
     with pytest.raises(sf.InputError, match="damaged or was altered: 'Path'"):
         sf.load(tmp_path / "m")
     with zipfile.ZipFile(STORED / "default.surefoot") as archive:

@@ -11,6 +11,7 @@ from surefoot.errors import InputError
 from surefoot.estimator import row_labels, whole_number
 from surefoot.sparsity.distance import Distance
 from surefoot.sparsity.estimator import SparsityTest
+from surefoot.sparsity.lookup import Lookup
 from surefoot.targets.target import Target
 from surefoot.wording import free_prefix
 
@@ -29,17 +30,15 @@ class Comparables:
         if (j := roles.time) is not None:
             shares[j] = max(shares[j], LEAST_FOR_TIME * shares.max())
             hidden += [j] * bool(np.isnan(reference.table[:, j]).all())
-        self.shares = shares
-        self.distance = Distance.learn(replace(reference, hidden=hidden), 1, True, shares)
+        shares[reference.located] = shares[reference.located].sum() / 2
+        self.shares, reference = shares, replace(reference, hidden=hidden)
+        self.lookup = Lookup(Distance.learn(reference, 1, True, shares), reference)
 
     def find(self, rows: Floats, n: int) -> tuple[Floats, Ints]:
         """For encoded rows, distances and positions in the training table, nearest first."""
         if whole_number(n, "n") > MOST_COMPARABLES:
             raise InputError(f"A row can have at most {MOST_COMPARABLES} comparables, not {n:,}.")
-        reference = self.distance.reference
-        points = self.distance.points(reference.hide(rows))
-        distances, found = self.distance.neighbours.query(points, min(n, len(reference.used)))
-        return distances, reference.used[found]
+        return self.lookup(rows, n)
 
     def labels_at(self, positions: Ints) -> list[object]:
         if isinstance(self.labels, np.ndarray):
@@ -56,7 +55,7 @@ class Comparables:
                 "distance": distances.ravel(),
             }
         )
-        values = self.columns.decode(self.distance.reference.table[positions])
+        values = self.columns.decode(self.lookup.reference.table[positions])
         targets = pd.DataFrame({target.name: target.y[positions] for target in self.targets})
         targets = targets.add_prefix(free_prefix([*targets], [*values]))
         ours = ours.add_prefix(free_prefix([*ours], [*targets, *values]))

@@ -86,7 +86,7 @@ def _task(target: Target, columns: Columns) -> Task:
     reference, exposure = target.calibration.locator.support.reference, target.roles.exposure
     rows, y = reference.table[reference.used], target.y[reference.used]
     y = y if exposure is None else y / rows[:, exposure]
-    coordinates = Coordinates.learn(rows, columns.n_categories, columns.kinds)
+    coordinates = Coordinates.learn(rows, columns.n_categories, columns.kinds, reference.location)
     z = target.inner.transform.learnt(without_wild_values(y))
     source = Source(reference.table, reference.used, coordinates)
     return Task.plain(source, z, reference.groups, [exposure])

@@ -16,9 +16,11 @@ from surefoot.calibration.dependence import Dependence
 from surefoot.columns.cells import DATE, as_frame_or_numbers
 from surefoot.errors import InputError
 from surefoot.folds.copies import row_codes
+from surefoot.folds.groups import NOBODY
 from surefoot.forecasts.curves import Curves
 from surefoot.forecasts.forecast import interval_levels
 from surefoot.sparsity.estimator import SparsityTest
+from surefoot.sparsity.places import Places
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Target
 
@@ -26,6 +28,8 @@ SCORES = np.linspace(-3.7, 3.7, 75)  # a row's quantiles are kept at these norma
 MASSES = np.diff(ndtr(np.concatenate([[-np.inf], (SCORES[1:] + SCORES[:-1]) / 2, [np.inf]])))
 N_DRAWS, MOST_DRAWN_ROWS, MOST_TOTALS = 2000, 128, 100_000
 N_NEIGHBOURS = 12
+# The sides of squares on a map, in distances to a sample. Tuned on the benchmarks' main maps.
+SQUARES = (1, 2, 4)
 
 
 class _Pairs:
@@ -70,9 +74,10 @@ class Totals:
             target.record, reference.table, self.categories, dates, target.roles.time
         )
         self.low, self.high = np.nanmin(target.y), np.nanmax(target.y)
-        self.twins = row_codes(reference.rows)
+        self.twins = row_codes(test.evidence_.distance.reference.rows)
         self.tied, self.near = [_Pairs() for _ in self.dependence.ties], _Pairs()
         self.alike = {j: _Pairs() for j in self.categories[:4]}
+        self.places, self.around = Places.find(reference.sample), _Pairs()
         self.numbers, self.groups = dict[Any, int](), dict[Any, int]()
         self.sums = pd.DataFrame()
         self.kept: list[Floats] = []  # rows of a total's number, a lot, and quantiles
@@ -120,9 +125,20 @@ class Totals:
         parts = deviations[:, None] / k / np.sqrt(np.bincount(self.twins)[near])
         own = parts**2 * (near[:, :, None] == near[:, None]).sum(axis=2)
         self.near.add(totals.repeat(k), 1.0 * near.reshape(-1, 1), parts.ravel(), own.ravel())
+        for places in self.places:
+            self._add_around(places, rows, totals, loadings)
         self.kept.append(np.column_stack([totals, self.rng.random(len(rows)), quantiles]))
         if sum(map(len, self.kept)) > 2 * len(self.kept[0]):
             self.kept = [self._sample()]
+
+    def _add_around(self, places: Places, rows: Floats, totals: Ints, loadings: Floats) -> None:
+        """On a map, errors are alike over a few times the distance to the nearest sample."""
+        distances = np.hypot(places.distances(rows, np.full(len(rows), NOBODY)), places.spacing)
+        points = places.location.points(rows)
+        shares = np.sqrt(1 / len(SQUARES)) * loadings * ~np.isnan(points[:, 0])
+        for times in SQUARES:
+            sides = 2 ** np.rint(np.log2(times * distances))[:, None]
+            self.around.add(totals, np.hstack([sides, points // sides]), shares)
 
     def _sample(self) -> Floats:
         """A few random rows of each total, in order of the totals."""
@@ -137,7 +153,7 @@ class Totals:
         sums, dependence = self.sums, self.dependence
         every = (sums["deviations"] ** 2 - sums["variances"]) / len(self.test.reference_.used)
         # Some training rows are near to many, which alone gives scattered rows about `every`.
-        near = self.near() - every
+        near = self.near() * len(self.twins) / len(self.test.reference_.used) - every
         shared = np.max([every, near, *(pairs() for pairs in self.alike.values())], axis=0)
         # Any batch has some remote rows. Only those beyond chance are taken to miss together.
         usual, n = np.sqrt(self.target.record.remote_shares), sums["rows"]
@@ -145,6 +161,7 @@ class Totals:
         beyond = np.maximum(1 - chance / (np.maximum(sums["remoteness"], 0) ** 2 + 1e-300), 0)
         together = np.maximum(sums["remote"], 0) ** 2 - sums["remote squared"]
         shared += beyond * np.maximum(together, 0)
+        shared += self.around() if self.places else 0
         for tie, share, pairs in zip(dependence.ties, dependence.shares, self.tied, strict=True):
             found = pairs()
             if tie.grouped and not self.knows_groups:  # They are taken to be as large as before.

@@ -1,20 +1,22 @@
 """Learning each row's noise and spread, from rows left out at random and as holes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.stats import rankdata
 
 from surefoot.arrays import Bools, Floats, Ints
+from surefoot.calibration.conformal import conformal_quantiles
 from surefoot.calibration.growth import Growth, known_times
 from surefoot.calibration.left_out import LeftOut
 from surefoot.calibration.locator import Located, Locator, correction_inputs
 from surefoot.calibration.noise import NoiseLearner
-from surefoot.calibration.spread import FlagWidening, Spread
+from surefoot.calibration.spread import JUDGED, FlagWidening, Spread
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import TrainingTable
 from surefoot.engine.threads import map_threads
-from surefoot.folds.groups import group_sizes
-from surefoot.folds.plan import BASELINE, Plan
+from surefoot.folds.groups import group_sizes, weights_for_ranking
+from surefoot.folds.plan import BASELINE, PLACE, Plan
 from surefoot.folds.regions import BALL, BAND, LATER, RANDOM, TAIL
 from surefoot.forecasts.outcomes import Outcomes
 from surefoot.learners.learner import Learnt
@@ -89,8 +91,25 @@ class Rehearsal:
         map_threads(work, range(len(pieces)), self.n_jobs)
         return noise
 
-    def _slopes(self, learner: NoiseLearner, noise: Floats) -> tuple[float, Floats]:
-        """`Spread.rehearsed`. Holes are held against random folds of the same rows."""
+    def _ratios(self, spread: Spread, found: LeftOut, noise: Floats) -> Floats:
+        doubts = np.sqrt(np.maximum(found.hints.variances, 1))
+        return self._sizes(found) / spread(noise, found.measures, doubts)
+
+    def _for_blocks(
+        self, spread: Spread, learner: NoiseLearner, known: LeftOut, noise: Floats
+    ) -> Spread:
+        """A map's blocks, against the `known` rows that have this `noise`."""
+        [usual] = conformal_quantiles(self._ratios(spread, known, noise), known.weights, JUDGED)
+        held = self.gather(PLACE)
+        ratios = self._ratios(
+            spread, held, self._noise(learner, known, held, REHEARSAL_NOISE_TREES)
+        )
+        blocks = self.support.reference.groups[held.rows]
+        weights = weights_for_ranking(rankdata(ratios), blocks, held.weights * group_sizes(blocks))
+        return spread.for_blocks(ratios, weights, held.measures, usual)
+
+    def _rehearsed(self, ordinary: Spread, learner: NoiseLearner, noise: Floats) -> Spread:
+        """With what holes and blocks show. They are held against random folds of the same rows."""
         known = self.ordinary
         if self.plan.numbers(BASELINE):
             learner = self._noise_learner(known := self.gather(BASELINE))
@@ -101,17 +120,21 @@ class Rehearsal:
         spread = Spread.of_ordinary(*columns[0])
         if self.plan.numbers(TAIL, BAND, BALL):
             holes = self.gather(TAIL, BAND, BALL)
-            noise = self._noise(learner, known, holes, REHEARSAL_NOISE_TREES)
+            own = self._noise(learner, known, holes, REHEARSAL_NOISE_TREES)
             weights = holes.weights * group_sizes(holes.rows)
-            columns.append((self._sizes(holes), weights / weights.mean(), noise, holes.measures))
-        return spread.rehearsed(*map(np.concatenate, zip(*columns, strict=True)))
+            columns.append((self._sizes(holes), weights / weights.mean(), own, holes.measures))
+        slopes = spread.rehearsed(*map(np.concatenate, zip(*columns, strict=True)))
+        if self.plan.numbers(PLACE):
+            afar = self._for_blocks(spread.with_slopes(*slopes), learner, known, noise).afar
+            ordinary = replace(ordinary, afar=afar)
+        return ordinary.with_slopes(*slopes)
 
     def run(self, outcomes: Outcomes) -> tuple[Locator, Located]:
         """The locator of new rows, and the ordinary rows as it would see them."""
         known, learner = self.ordinary, self._noise_learner(self.ordinary)
         noise, time = self._noise(learner, known, known, NOISE_TREES), self.table.roles.time
         spread = Spread.of_ordinary(self._sizes(known), known.weights, noise, known.measures)
-        spread = spread.with_slopes(*self._slopes(learner, noise))
+        spread = self._rehearsed(spread, learner, noise)
         transform, y = self.learnt.predictor.transform, self.table.y
         credible = np.array([y.min() - np.ptp(y), y.max() + np.ptp(y)])
         if self.table.exposures is not None:  # Any size of target is, with enough exposure.

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from surefoot.arrays import Floats
+from surefoot.calibration.conformal import conformal_quantiles
 from surefoot.calibration.noise import POWERS, best_power
 from surefoot.sparsity.support import N_DISTANCES
 from surefoot.stored import stored
@@ -16,6 +17,8 @@ from surefoot.stored import stored
 MARGINS = np.array([0.15, 0.33, 0.3])
 LARGEST_PULL = 8.0
 STEEPEST = 3.0  # standard deviations of the response, for each unit of distance
+JUDGED, FACTORS = np.array([0.9]), np.geomspace(0.5, 16, 101)
+EXPECTED, HALF_BELIEVED = 1.18, 30  # tuned on the main maps of the benchmarks
 
 
 @stored("spread")
@@ -34,6 +37,8 @@ class Spread:
     slopes: Floats
     margins: Floats
     guessing: float = 0.8  # the average error of the mean, in standard deviations of the target
+    # On a map it is this many times as large, once the first distance is this far beyond usual.
+    afar: tuple[float, float] = (1.0, 1.0)
 
     @classmethod
     def of_ordinary(
@@ -77,6 +82,27 @@ class Spread:
     def with_slopes(self, noise_share: float, slopes: Floats) -> "Spread":
         return replace(self, own=self.own * noise_share, slopes=slopes)
 
+    def _factors(self, measures: Floats) -> Floats:
+        factor, reach = self.afar
+        return 1 + (factor - 1) * np.minimum(self._excess(measures)[:, 0] / reach, 1)
+
+    def for_blocks(
+        self, ratios: Floats, weights: Floats, measures: Floats, usual: float
+    ) -> "Spread":
+        """With the factor that brings the `ratios` of a map's left-out blocks down to `usual`.
+
+        Both are errors over their spreads, at the level `JUDGED`. A few blocks say little, so the
+        factor is drawn towards the one that is expected.
+        """
+        reach = float(np.median(self._excess(measures)[:, 0])) + 1e-9
+        tried = [replace(self, afar=(factor, reach)) for factor in FACTORS]
+        found = [
+            conformal_quantiles(ratios / s._factors(measures), weights, JUDGED)[0] for s in tried
+        ]
+        needed = FACTORS[np.argmin(np.abs(np.array(found) - usual).round(6))]
+        believed = weights.sum() / (weights.sum() + HALF_BELIEVED)
+        return replace(self, afar=(max(needed**believed * EXPECTED ** (1 - believed), 1), reach))
+
     def _excess(self, measures: Floats) -> Floats:
         return np.maximum(measures[:, :N_DISTANCES] - self.usual, 0)
 
@@ -93,7 +119,7 @@ class Spread:
         excess, (unknown, absurd) = self.level * self._excess(measures), measures[:, N_DISTANCES:].T
         learnt = self.noise_only(noise) + excess @ self.slopes
         least = self.with_unknown(learnt + excess @ self.margins, unknown**2)
-        return np.asarray(np.maximum(learnt, least / doubts) + absurd)
+        return np.asarray(np.maximum(learnt, least / doubts) * self._factors(measures) + absurd)
 
 
 @stored("flag widening")

@@ -39,7 +39,7 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
 
     def results(block: Block) -> pd.DataFrame:
         block = replace(block, X=raw.correct(block.X)) if corrected else block
-        table = model.explain(block.X)
+        table = test.reasons(block.X)
         table["adjusted_p_value"] = verdict.adjust(table["p_value"])
         tally.add(table := table[["p_value", "adjusted_p_value", "flagged", "reason"]], None)
         if report:

@@ -6,7 +6,7 @@ from typing import Any
 import surefoot
 
 # The command always gives the same output for the same input, and uses every core.
-SETTINGS = {"random_state": 0, "n_jobs": -1}
+SETTINGS: dict[str, Any] = {"random_state": 0, "n_jobs": -1}
 
 # Each method's class in `surefoot`, and its line of help.
 METHODS: dict[str, tuple[str | None, str]] = {

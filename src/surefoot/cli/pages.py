@@ -37,7 +37,7 @@ class Report:
         self.trained = Trained(model, y, name or "row")
         place = job.sources[-1].find(name) if name and job.sources else None
         identifier = None if name is None or place is None else (name, place)
-        self.digest = Digest(model, prefixes([*y]), identifier, series)
+        self.digest = Digest(self.trained.test, prefixes([*y]), identifier, series)
 
     def write_predictions(
         self, answering: Answering, first: Sequence[Point], notes: Sequence[str]

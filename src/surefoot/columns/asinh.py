@@ -32,8 +32,10 @@ class AsinhScale:
         return cls(medians, np.where(spreads > 0, spreads, 1.0), np.flatnonzero(n_categories == 0))
 
     def __call__(self, rows: Floats) -> Floats:
-        scaled, j = rows.copy(), self.is_number
-        scaled[:, j] = np.arcsinh((rows[:, j] - self.medians[j]) / self.spreads[j])
+        scaled, others = rows - self.medians, np.delete(np.arange(rows.shape[1]), self.is_number)
+        scaled /= self.spreads
+        np.arcsinh(scaled, out=scaled)
+        scaled[:, others] = rows[:, others]
         return scaled
 
     def undo(self, scaled: Floats) -> Floats:

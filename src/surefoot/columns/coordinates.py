@@ -1,15 +1,17 @@
 """Numbers on a scale that suits a straight trend: standardised, and logged if skewed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.calendar import Calendar
+from surefoot.columns.location import Location
 from surefoot.columns.space import centres_and_spreads, snap
 from surefoot.stored import stored
 
 FEWEST_CHANNELS, SPECTRUM_ROWS = 17, 2000
+CACHED_ROWS = 16_384
 
 
 def fences(values: Floats, reach: float) -> tuple[float, float]:
@@ -86,29 +88,58 @@ class Axis:
 @stored("coordinates")
 @dataclass
 class Coordinates:
-    """The columns, and then those of the `calendar`. `n_categories` is for all of them.
+    """The columns, then those of the `calendar`, and any third axis of the `location`.
 
-    Categories and missing values stay as they are. A column that was empty is all NaN.
+    `n_categories` is for all of them. Categories and missing values stay as they are. A column that
+    was empty is all NaN.
     """
 
     calendar: Calendar
+    location: Location | None
     n_categories: Ints
     axes: list[Axis]
     empty: Ints
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, kinds: list[str]) -> "Coordinates":
+    def learn(
+        cls, rows: Floats, n_categories: Ints, kinds: list[str], location: Location | None = None
+    ) -> "Coordinates":
         calendar = Calendar.learn(rows, kinds)
-        rows, n_categories = calendar(rows), np.append(n_categories, calendar.n_categories)
+        more = np.append(
+            calendar.n_categories, np.zeros(1 if location and location.curved else 0, np.int64)
+        )
+        found = cls(calendar, location, np.append(n_categories, more), [], np.empty(0, np.int64))
+        rows = found.derived(rows)
         known = ~np.isnan(rows)
-        numeric = np.flatnonzero((n_categories == 0) & known.any(axis=0)).tolist()
+        numeric = np.flatnonzero(
+            (found.n_categories == 0) & known.any(axis=0) & ~found.located
+        ).tolist()
         may_log = not _is_spectrum(rows[:SPECTRUM_ROWS, numeric])
         axes = [Axis.learn(j, rows[known[:, j], j], may_log) for j in numeric]
-        return cls(calendar, n_categories, axes, np.flatnonzero(~known.any(axis=0)))
+        return replace(found, axes=axes, empty=np.flatnonzero(~known.any(axis=0)))
+
+    @property
+    def located(self) -> Bools:
+        """Which columns are axes of the location. They share one scale."""
+        found = np.zeros(len(self.n_categories), np.bool_)
+        if self.location is not None:
+            found[self.location.columns + [-1] * self.location.curved] = True
+        return found
+
+    def derived(self, rows: Floats) -> Floats:
+        """A copy of the rows with all the columns, and with only the location scaled."""
+        found = self.calendar(rows)
+        if self.location is None:
+            return found
+        points = self.location.points(rows)
+        found[:, self.location.columns] = points[:, :2]
+        return np.column_stack([found, points[:, 2]]) if self.location.curved else found
 
     def __call__(self, rows: Floats) -> Floats:
-        placed = self.calendar(rows)
+        placed = self.derived(rows)
         placed[:, self.empty] = np.nan
-        for axis in self.axes:
-            placed[:, axis.column] = axis(placed[:, axis.column])
+        for start in range(0, len(rows), CACHED_ROWS):
+            block = placed[start : start + CACHED_ROWS]
+            for axis in self.axes:
+                block[:, axis.column] = axis(block[:, axis.column])
         return placed

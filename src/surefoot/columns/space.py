@@ -1,10 +1,10 @@
 """Encoded rows as points, between which Euclidean distance makes sense."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.stored import stored
 
 # Scaled coordinates are rounded to this step. Another unit then gives the very same points, and
@@ -76,6 +76,10 @@ class Space:
         centres = means if scale and centre else 0 * ones
         missing_columns = np.flatnonzero(np.isnan(rows).any(axis=0))
         return cls(centres, factors, means, n_categories, missing_columns, scale)
+
+    def keeping(self, scaled: Bools) -> "Space":
+        """With these columns left on the scale that they have."""
+        return replace(self, factors=np.where(scaled, 1.0, self.factors))
 
     @property
     def sources(self) -> Ints:

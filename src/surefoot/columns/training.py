@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.cells import DATE, NUMBER
 from surefoot.columns.encoding import Columns
+from surefoot.columns.location import Location
 from surefoot.columns.response import as_groups, as_response, as_sample_weight, refuse_rows
 from surefoot.errors import InputError
 from surefoot.stored import stored
@@ -20,12 +21,20 @@ class ColumnRoles:
 
     time: int | None = None
     exposure: int | None = None
+    location: Location | None = None
 
     @classmethod
     def find(
-        cls, columns: Columns, time: str | int | None, exposure: str | int | None
+        cls,
+        columns: Columns,
+        time: str | int | None,
+        exposure: str | int | None,
+        location: Location | None,
     ) -> "ColumnRoles":
-        roles = cls(*(None if name is None else columns.find(name) for name in (time, exposure)))
+        places = [None if name is None else columns.find(name) for name in (time, exposure)]
+        roles = cls(places[0], places[1], location)
+        for j in (j for j in (location.columns if location else ()) if j in places):
+            raise InputError(f"{columns.names[j]!r} is a coordinate, and can have no other role.")
         if (j := roles.time) is not None and columns.kinds[j] not in (DATE, NUMBER):
             raise InputError(f"The time column {columns.names[j]!r} must hold dates or numbers.")
         if (j := roles.exposure) is not None and columns.kinds[j] != NUMBER:

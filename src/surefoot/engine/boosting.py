@@ -79,8 +79,9 @@ def boost(
 
     settings = settings | {"verbose": -1, "num_threads": 1, "force_col_wise": True}
     categories = np.flatnonzero(n_levels).tolist()
+    kept = ~watched if watched.any() else slice(None)
     fitted = lightgbm.Dataset(
-        rows[~watched], y[~watched], weight=weights[~watched], categorical_feature=categories
+        rows[kept], y[kept], weight=weights[kept], categorical_feature=categories
     )
     held = [fitted.create_valid(rows[watched], y[watched], weights[watched])] * bool(watched.any())
     errors = list[float]()

@@ -10,12 +10,15 @@ from surefoot.arrays import Floats
 JITTER = 1e-12  # for each row, of the largest diagonal entry: more than rounding can take away
 
 
-def _in_place(routine: str, matrix: Floats) -> None:
+def _call(library: str, routine: str, *arguments: object) -> None:
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", routine)
+    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arguments))(address)(*arguments)
+
+
+def _in_place(routine: str, matrix: Floats, *flags: bytes) -> None:
     """Run a LAPACK routine on the lower triangle of a square matrix in Fortran's order."""
-    address = get_cython_function_address("scipy.linalg.cython_lapack", routine)
     n, failure = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
-    function = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
-    function(b"L", n, matrix.ctypes.data, n, ctypes.byref(failure))
+    _call("lapack", routine, b"L", *flags, n, matrix.ctypes.data, n, ctypes.byref(failure))
     if failure.value:
         raise np.linalg.LinAlgError("The covariance is not positive definite.")
 
@@ -35,3 +38,32 @@ def inverse_of(factor: Floats) -> Floats:
     """The inverse of the matrix that has this `cholesky` factor."""
     _in_place("dpotri", lower := np.array(factor, np.float64, order="F"))
     return np.where(np.tri(len(lower), dtype=np.bool_).T, lower.T, lower)
+
+
+def whitening(factor: Floats) -> Floats:
+    """The inverse of a `cholesky` factor itself."""
+    _in_place("dtrtri", lower := np.array(factor, np.float64, order="F"), b"N")
+    return lower
+
+
+def whitened(lower: Floats, rows: Floats) -> Floats:
+    """`rows` times the transpose of a `whitening`. They may be overwritten."""
+    rows = np.ascontiguousarray(rows, np.float64).reshape(-1, len(lower))
+    n, m = (ctypes.byref(ctypes.c_int(size)) for size in rows.shape)
+    one = ctypes.byref(ctypes.c_double(1))
+    _call(
+        "blas",
+        "dtrmm",
+        b"L",
+        b"L",
+        b"N",
+        b"N",
+        m,
+        n,
+        one,
+        lower.ctypes.data,
+        m,
+        rows.ctypes.data,
+        m,
+    )
+    return rows

@@ -6,16 +6,38 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import intrinsic
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from surefoot.engine.cache import EngineCache
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """NUMBA_DISABLE_JIT is for stepping through one's own code. As Python, a fit takes hours."""
+    config: Any = numba.config
+    with global_compiler_lock:
+        before, config.DISABLE_JIT = config.DISABLE_JIT, 0
+        try:
+            yield
+        finally:
+            config.DISABLE_JIT = before
+
+
+class _Dispatcher(CPUDispatcher):
+    def compile(self, sig: Any) -> Any:
+        with _jit_enabled():
+            return super().compile(sig)
+
+
 def _compile(loop: Loop, **options: Any) -> Loop:
+    options |= {"nopython": True, "nogil": True, "error_model": "numpy", "boundscheck": None}
     options["no_cfunc_wrapper"] = True  # one entry point fewer to compile
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(loop)
+    dispatcher: Any = _Dispatcher(loop, locals={}, targetoptions=options)
     with suppress(RuntimeError):  # no writable folder anywhere: compile afresh in each process
-        dispatcher.enable_caching()
+        dispatcher._cache = EngineCache(loop)
     return cast(Loop, dispatcher)
 
 
@@ -29,15 +51,15 @@ def vectorised(loop: Loop) -> Loop:
     return _compile(loop, fastmath={"reassoc", "contract", "nsz"})
 
 
-@intrinsic
-def _trailing_zeros(context: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], context.get_constant(numba.boolean, True))
-
-    return numba.uint64(numba.uint64), generate
+def fused(loop: Loop) -> Loop:
+    """A formula that is copied into the loops that call it. A product and a sum may be one step."""
+    return _compile(loop, fastmath={"contract"}, forceinline=True)
 
 
-lowest_bit: Any = _trailing_zeros  # the position of the lowest set bit, inside compiled loops
+def borrowing(loop: Loop) -> Loop:
+    """For a compiled loop that makes no array. It, and all that it calls, count no references."""
+    cast(Any, loop).targetoptions["_nrt"] = False
+    return loop
 
 
 class _Once(event.Listener):

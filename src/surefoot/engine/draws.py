@@ -3,11 +3,12 @@
 import numpy as np
 
 from surefoot.arrays import Ints
-from surefoot.engine.compiler import compiled
+from surefoot.engine.compiler import borrowing, compiled
 
 U = np.uint64
 
 
+@borrowing
 @compiled
 def draw(state: Ints, below: int) -> int:
     """A uniform integer below `below`, by SplitMix64 (Steele, Lea & Flood 2014)."""

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.engine.compiler import compiled, lowest_bit
+from surefoot.engine.compiler import compiled
 from surefoot.engine.forest import Forest
+from surefoot.engine.instructions import lowest_bit
 from surefoot.engine.weighted import Weights
 
 MOST_ENTRIES = 1 << 18  # weights held at once

@@ -7,9 +7,10 @@ itself, or its whole group, out of its own neighbours. Negative groups match not
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.engine.compiler import compiled, vectorised
+from surefoot.engine.compiler import borrowing, compiled, vectorised
 
 LEAF_ROWS = 32
+MOST_INSERTED = 8  # more neighbours than this are gathered first, and sorted once
 U = np.uint64
 
 
@@ -68,6 +69,7 @@ def build_tree(points: Floats, order: Ints, boxes: Floats, blocks: Floats, membe
         _split_at(order, keys, start, stop - 1, (2 * place + 1) * n // (2 * level_start))
 
 
+@borrowing
 @compiled
 def _insert(squares: Floats, found: Ints, i: int, size: int, square: float, row: int) -> None:
     """Put a row in its place among the first `size + 1` of a query's sorted neighbours."""
@@ -76,6 +78,56 @@ def _insert(squares: Floats, found: Ints, i: int, size: int, square: float, row:
         squares[i, at], found[i, at] = squares[i, at - U(1)], found[i, at - U(1)]
         at -= U(1)
     squares[i, at], found[i, at] = square, row
+
+
+@borrowing
+@vectorised
+def _sort_met(met: Floats, rows: Ints, n_met: int, squares: Floats, found: Ints, i: int) -> int:
+    """Keep only the nearest rows that were `met`, in order, and copy them to query `i`'s results.
+
+    A row's place is the count of those nearer, which takes no branch. Ties keep their order.
+    """
+    k, padded = min(n_met, squares.shape[1]), (n_met + 15) & ~15
+    for a in range(n_met, padded):
+        met[U(a)] = np.inf
+    for a in range(k):
+        found[i, a] = -1
+    for a in range(n_met):
+        place, own = 0, met[a]
+        for b in range(padded):
+            place += met[b] < own
+        while place < k and found[i, U(place)] >= 0:
+            place += 1
+        if place < k:
+            squares[i, U(place)], found[i, U(place)] = own, rows[a]
+    for a in range(k):
+        met[a], rows[a] = squares[i, a], found[i, a]
+    return k
+
+
+@borrowing
+@vectorised
+def _thin_met(met: Floats, rows: Ints, n_met: int, k: int, high: float) -> tuple[int, float]:
+    """Drop rows that `k` others are nearer than. Give the number left, and a bound on them."""
+    low, n_low, n_high = 0.0, 0, n_met
+    for a in range(n_met if high == np.inf else 0):
+        high = max(high, met[a]) if a else met[a]
+    for _ in range(5):
+        if n_high <= k + k // 12:
+            break
+        middle, count = low + (high - low) * (k + k // 16 - n_low) / (n_high - n_low + 1), 0
+        for a in range(n_met):
+            count += met[a] <= middle
+        if count >= k:
+            high, n_high = middle, count
+        else:
+            low, n_low = middle, count
+    n_kept = U(0)
+    for a in range(n_met):
+        square = met[a]
+        met[n_kept], rows[n_kept] = square, rows[a]
+        n_kept += U(square <= high)
+    return int(np.int64(n_kept)), high
 
 
 @vectorised
@@ -92,6 +144,8 @@ def search_tree(
     """Fill `squares`, infinite on entry, and `found` with each query's nearest rows."""
     n_leaves, d, last = len(blocks), queries.shape[1], squares.shape[1] - 1
     nodes, bounds, leaf = np.empty(64, np.uint64), np.empty(64), np.empty(LEAF_ROWS)
+    room = 2 * (last + LEAF_ROWS) + 16
+    met, rows = np.empty(room), np.empty(room, np.int32)
     for i in range(len(queries)):
         nodes[0], bounds[0], n_pending, size, worst = 1, 0.0, 1, 0, np.inf
         while n_pending:
@@ -120,10 +174,24 @@ def search_tree(
                 x = queries[i, j]
                 for k in range(blocks.shape[2]):
                     leaf[k] += (blocks[place, j, k] - x) ** 2
+            for k in range(blocks.shape[2] if skipped[i] >= 0 else 0):
+                leaf[k] = np.inf if groups[members[place, k]] == skipped[i] else leaf[k]
+            if last < MOST_INSERTED:
+                for k in range(blocks.shape[2]):
+                    if leaf[k] < worst:
+                        _insert(squares, found, i, min(size, last), leaf[k], members[place, k])
+                        size, worst = size + 1, squares[i, last]
+                continue
             for k in range(blocks.shape[2]):
-                if leaf[k] < worst and (skipped[i] < 0 or groups[members[place, k]] != skipped[i]):
-                    _insert(squares, found, i, min(size, last), leaf[k], members[place, k])
-                    size, worst = size + 1, squares[i, last]
+                met[U(size)], rows[U(size)] = leaf[k], members[place, k]
+                size += leaf[k] < worst
+            if size > last + last // 3:
+                size, worst = _thin_met(met, rows, size, last + 1, worst)
+            if size > 2 * last:  # Ties keep it from thinning.
+                size, worst = _sort_met(met, rows, size, squares, found, i), squares[i, last]
+        if last >= MOST_INSERTED:
+            size = _thin_met(met, rows, size, last + 1, worst)[0]
+            _sort_met(met, rows, size, squares, found, i)
 
 
 @vectorised

@@ -7,9 +7,15 @@ from scipy.linalg import lapack
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.cholesky import cholesky, inverse_of
+from surefoot.engine.correlations import (
+    SMOOTH,
+    add_correlations,
+    correlations,
+    slopes,
+    square_factors,
+)
 from surefoot.stored import stored
 
-ROUGH, SMOOTH, SMOOTHEST = "Matern 3/2", "Matern 5/2", "squared exponential"
 CACHED_CELLS = 15_000
 MOST_STEPS, LONGEST_STEP, ENOUGH_GAIN = 25, 2.0, 0.05
 # Normal priors on the logarithms of the variances of the bends, the lines and the noise, and of
@@ -17,26 +23,6 @@ MOST_STEPS, LONGEST_STEP, ENOUGH_GAIN = 25, 2.0, 0.05
 # They were tuned on the main quiet tables of the benchmarks, and six more like them.
 USUAL_VARIANCES, VARIANCE_DOUBTS, STRETCH_DOUBT = np.log([1, 0.02, 0.1]), [4, 3, 2], 7
 LEAST_LOG, MOST_LOG = -18.0, 10.0  # beyond these, rounding errors would rule
-
-
-def _bends(shape: str, squares: Floats, with_slope: bool) -> tuple[Floats, Floats]:
-    """The correlations at these squared distances, and their derivatives by them."""
-    if shape == SMOOTHEST:
-        found = np.exp(-0.5 * squares)
-        return found, -0.5 * found if with_slope else found
-    r = np.sqrt((3 if shape == ROUGH else 5) * squares)
-    decay = np.exp(-r)
-    r += 1
-    r *= decay
-    if shape == ROUGH:
-        return r, -1.5 * decay if with_slope else r
-    return r + 5 / 3 * squares * decay, -5 / 6 * r if with_slope else r
-
-
-def _square_factors(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Two matrices whose product is the squared distances, but for rounding."""
-    left = np.column_stack([a, (a * a).sum(axis=1), np.ones(len(a))])
-    return left, np.vstack([-2 * b.T, np.ones(len(b)), (b * b).sum(axis=1)])
 
 
 @stored("covariance")
@@ -67,13 +53,25 @@ class Covariance:
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
         (bends, lines), found = np.exp(self.logs[:2]), np.empty((len(a), len(b)))
-        np.matmul(lines * a, b.T, out=found)
-        left, right = _square_factors(self.stretched(a), self.stretched(b))
+        np.matmul(
+            np.c_[lines * a, np.full(len(a), self.constant)], np.c_[b, np.ones(len(b))].T, found
+        )
+        left, right = square_factors(self.stretched(a), self.stretched(b))
         step = CACHED_CELLS // len(b) + 1
         for at in range(0, len(a), step):
-            squares = np.abs(left[at : at + step] @ right)
-            found[at : at + step] += bends * _bends(self.shape, squares, False)[0] + self.constant
+            add_correlations(self.shape, left[at : at + step] @ right, bends, found[at : at + step])
         return found
+
+    def times(self, a: Floats, b: Floats, dual: Floats) -> Floats:
+        """`self(a, b) @ dual`, without that matrix."""
+        (bends, lines), step = np.exp(self.logs[:2]), CACHED_CELLS // len(b) + 1
+        found = lines * a @ (dual @ b) + self.constant * dual.sum()
+        left, right = square_factors(self.stretched(a), self.stretched(b))
+        for at in range(0, len(a), step):
+            found[at : at + step] += bends * (
+                correlations(self.shape, left[at : at + step] @ right) @ dual
+            )
+        return np.asarray(found)
 
     def variances(self, points: Floats) -> Floats:
         """Of a new row's target, before any row is seen."""
@@ -91,9 +89,8 @@ class _Trial:
         self.offsets = covariance.logs - usual
         self.prior = np.append(VARIANCE_DOUBTS, np.full(len(usual) - 3, STRETCH_DOUBT)) ** -2.0
         x = covariance.stretched(points)
-        self.bends, self.slopes = _bends(
-            covariance.shape, np.abs(np.matmul(*_square_factors(x, x))), True
-        )
+        self.squares = np.abs(np.matmul(*square_factors(x, x)))
+        self.bends = correlations(covariance.shape, self.squares)
         bends, lines = np.exp(covariance.logs[:2])
         whole = bends * self.bends + (lines * points) @ points.T + covariance.constant
         self.factor = cholesky(whole, covariance.noise / weights)
@@ -106,18 +103,18 @@ class _Trial:
         covariance, points, dual = self.covariance, self.points, self.dual
         inverse = inverse_of(self.factor)
         (bends, lines), noise = np.exp(covariance.logs[:2]), np.exp(covariance.logs[2])
-        x, slopes = covariance.stretched(points), self.slopes
+        x, falls = covariance.stretched(points), slopes(covariance.shape, self.squares)
         by_column = bends * (covariance.sources[:, None] == np.arange(len(covariance.logs) - 3))
         # For each setting: the covariance's derivative times `dual`, and its trace with `inverse`.
-        pulls = x * x * (slopes @ dual)[:, None] - 2 * x * (slopes @ (x * dual[:, None]))
-        pulls += slopes @ (x * x * dual[:, None])
+        pulls = x * x * (falls @ dual)[:, None] - 2 * x * (falls @ (x * dual[:, None]))
+        pulls += falls @ (x * x * dual[:, None])
         own = (
             bends * self.bends @ dual,
             lines * points @ (dual @ points),
             noise * dual / self.weights,
         )
         pulls = np.column_stack([*own, pulls @ by_column])
-        both = inverse * slopes
+        both = inverse * falls
         traces = np.append(
             [
                 bends * np.vdot(inverse, self.bends),

@@ -63,4 +63,6 @@ def rank_columns(rows: Floats, n_categories: Ints, n_jobs: int | None = None) ->
 
     lowest, highest = zip(*map_threads(rank, range(rows.shape[1]), n_jobs), strict=True)
     starts = np.cumsum([0, *map(len, lowest)])
-    return Ranks(ranks, np.concatenate(lowest), np.concatenate(highest), starts, n_levels)
+    lows, highs = np.concatenate(lowest), np.concatenate(highest)
+    # One array for both leaves more of the processor's cache to the rows.
+    return Ranks(ranks, lows, lows if np.array_equal(lows, highs) else highs, starts, n_levels)

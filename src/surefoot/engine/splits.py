@@ -8,7 +8,8 @@ Rows that the bootstrap left out have weight 0. They count only towards the size
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.engine.compiler import compiled, lowest_bit, vectorised
+from surefoot.engine.compiler import borrowing, compiled, vectorised
+from surefoot.engine.instructions import add_row, lowest_bit
 from surefoot.engine.ranks import MISSING
 
 # Equal gains differ by rounding, which depends on the response's unit. The first one wins.
@@ -17,6 +18,7 @@ FREE_LEVELS = 8
 U = np.uint64
 
 
+@borrowing
 @compiled
 def bucket_shift(span: int, n_buckets: int) -> int:
     """A bucket holds `2 ** shift` ranks."""
@@ -26,6 +28,7 @@ def bucket_shift(span: int, n_buckets: int) -> int:
     return shift
 
 
+@borrowing
 @compiled
 def best_cut(
     ranks: Ints,
@@ -37,6 +40,7 @@ def best_cut(
     has_missing: bool,
     total: float,
     min_leaf: int,
+    shift: int,
     sums: Floats,
     filled: Ints,
 ) -> tuple[float, int, bool]:
@@ -47,13 +51,17 @@ def best_cut(
     small node cheap. Both are zero on entry and on return.
     """
     n_buckets = len(sums) // 4 - 1
-    shift = bucket_shift(high - low, n_buckets)
-    for k in range(size):
-        bucket = U(n_buckets) if ranks[k] == MISSING else U((ranks[k] - low) >> shift)
-        filled[bucket >> U(6)] |= U(1) << (bucket & U(63))
-        sums[U(4) * bucket] += pull[k]
-        sums[U(4) * bucket + U(1)] += weight[k]
-        sums[U(4) * bucket + U(2)] += 1.0
+    last, origin = (high - low) >> shift, U(low)
+    if last < 2 * size and not has_missing:  # Most buckets will be used, so all are marked.
+        for k in range(size):
+            add_row(sums, U(4) * ((U(ranks[k]) - origin) >> U(shift)), pull[k], weight[k])
+        for word_at in range((last >> 6) + 1):
+            filled[word_at] = ~U(0) >> U(max(64 * word_at + 63 - last, 0))
+    else:
+        for k in range(size):
+            bucket = U(n_buckets) if ranks[k] == MISSING else (U(ranks[k]) - origin) >> U(shift)
+            filled[bucket >> U(6)] |= U(1) << (bucket & U(63))
+            add_row(sums, U(4) * bucket, pull[k], weight[k])
     at = U(4 * n_buckets)
     missing_pull, missing_weight, missing_rows = sums[at], sums[at + U(1)], sums[at + U(2)]
     sums[at] = sums[at + U(1)] = sums[at + U(2)] = 0.0
@@ -62,7 +70,7 @@ def best_cut(
     best, best_bucket, missing_left = 0.0, U(0), False
     left_pull = left_weight = left_rows = 0.0
     fewest, most, almost_all = float(min_leaf), float(size - min_leaf), total / BETTER
-    for word_at in range((((high - low) >> shift) >> 6) + 1):
+    for word_at in range((last >> 6) + 1):
         word = filled[word_at]
         filled[word_at] = 0
         while word:
@@ -92,6 +100,7 @@ def best_cut(
     return best * total, min(low + ((int(best_bucket) + 1) << shift) - 1, high), missing_left
 
 
+@borrowing
 @vectorised
 def gain_of_cut(
     ranks: Ints, pull: Floats, weight: Floats, size: int, cut: int, total: float, min_leaf: int
@@ -108,6 +117,7 @@ def gain_of_cut(
     return 0.0
 
 
+@borrowing
 @compiled
 def best_subset(
     ranks: Ints,

@@ -6,15 +6,16 @@ Rank `r` of the column holds the values from `lowest[start + r]` to `highest[sta
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.engine.compiler import compiled, vectorised
+from surefoot.engine.compiler import borrowing, compiled, vectorised
 from surefoot.engine.draws import draw
 from surefoot.engine.ranks import MISSING
 
 # A new value exactly midway between two training values must not change sides with its unit.
 MIDWAY = 0.5 + 2.0**-20
-U = np.uint64
+U, R = np.uint64, np.uint16
 
 
+@borrowing
 @compiled
 def draw_cut(
     lowest: Floats, highest: Floats, start: int, low: int, high: int, state: Ints
@@ -29,6 +30,7 @@ def draw_cut(
     return low, point
 
 
+@borrowing
 @vectorised
 def place_cut(
     ranks: Ints,
@@ -47,30 +49,35 @@ def place_cut(
     Unless a `point` was drawn, the threshold lies midway between the nearest rows that have
     weight. Rows without weight between them go by their value, as far as `min_leaf` allows.
     """
-    size, below, above = len(weight), 0, MISSING
+    size, least, most, edge = len(weight), R(0), R(MISSING), R(cut)
+    below, above = least, most
     for k in range(size):
-        rank, drawn = int(np.int64(ranks[k])), weight[k] > 0
-        below = max(below, rank if drawn & (rank <= cut) else 0)
-        above = min(above, rank if drawn & (rank > cut) else MISSING)
+        rank, undrawn = ranks[k], R(R(weight[k] > 0) - R(1))
+        low_side = R(R(rank > edge) - R(1))  # all bits, or none
+        below = max(below, R(rank & low_side & ~undrawn))
+        above = min(above, R(rank | low_side | undrawn))
     if above == MISSING:
         point = np.inf
     elif point != point:
         point = highest[start + below] * (1 - MIDWAY) + lowest[start + above] * MIDWAY
-    moved = below
-    for k in range(size):
-        if U(np.int64(ranks[k]) - below - 1) < U(max(above - below - 1, 0)):
-            moved = max(moved, ranks[k]) if highest[start + ranks[k]] <= point else moved
-
-    for last in (moved, cut):
-        below, above, n_right, right_weight = 0, MISSING, 0, 0.0
+    ceiling = above
+    while True:  # The highest row between them, until one is found that lies below the point.
+        top = below
         for k in range(size):
-            rank = int(np.int64(ranks[k]))
-            below = max(below, rank if rank <= last else 0)
-            above = min(above, rank if rank > last else MISSING)
-            goes_right = (rank > last) & ((rank != MISSING) | (not missing_left))
-            right[k] = goes_right
-            n_right += goes_right
-            right_weight += weight[k] * goes_right
+            top = max(top, R(ranks[k] & R(R(ranks[k] >= ceiling) - R(1))))
+        if top == below or highest[start + top] <= point:
+            break
+        ceiling = top
+    for last in (top, edge):
+        below, above, n_right, right_weight = least, most, 0, 0.0
+        for k in range(size):
+            rank = ranks[k]
+            low_side = R(R(rank > last) - R(1))
+            below, above = max(below, R(rank & low_side)), min(above, R(rank | low_side))
+            right[k] = (rank > last) & ((rank != most) | (not missing_left))
+        for k in range(size):
+            n_right += right[k]
+            right_weight += weight[k] * right[k]
         if min_leaf <= n_right <= size - min_leaf:
             break
     if above == MISSING:

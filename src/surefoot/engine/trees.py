@@ -37,13 +37,32 @@ def drop_rows(
     active, nodes = np.empty(BATCH, np.uint32), np.empty(BATCH, np.uint32)
     reached, cells = np.empty(BATCH, np.uint32), rows.ravel()
     n_columns, has_subsets = U(rows.shape[1]), len(subsets) > 0
+    is_plain = not has_subsets
+    for k in range(len(cells)):
+        is_plain &= cells[k] == cells[k]
     for t in range(len(node_starts) - 1):
         root = np.uint32(node_starts[t])
         for start in range(0, len(rows), BATCH):
             size = min(BATCH, len(rows) - start)
             for k in range(size):
-                active[k], nodes[k], reached[k] = k, root, root
+                nodes[k] = root
             n_active = 0 if kind[root] == LEAF else size
+            # While most rows are still on their way, it is quickest to move them all.
+            while is_plain and 2 * n_active > size:
+                n_active, at = 0, U(start) * n_columns
+                for k in range(size):
+                    node = nodes[k]
+                    step = U(root) + child[node] + U(cells[at + column[node]] > value[node])
+                    moves = U(kind[node] != LEAF)
+                    nodes[k] = node = U(node) + moves * (step - U(node))
+                    n_active += kind[node] != LEAF
+                    at += n_columns
+            n_kept = U(0)
+            for k in range(size):
+                reached[k] = nodes[n_kept] = node = nodes[k]
+                active[n_kept] = k
+                n_kept += U(kind[node] != LEAF)
+            n_active = int(np.int64(n_kept))
             while n_active:
                 for a in range(n_active):
                     node = nodes[a]

@@ -109,7 +109,7 @@ def stress_test(
     codes = with_copies_joined(rows, response, as_groups(groups, n))
     if n < FEWEST_ROWS:
         raise InputError(f"A stress test needs at least {FEWEST_ROWS} rows, and there are {n}.")
-    reference = Reference(rows, n_categories, codes, np.arange(n), [])
+    reference = Reference(rows, n_categories, codes, np.arange(n), [], None, n)
     leading = leading_columns(reference, relevance(rows, n_categories, response, None))
     points = np.nan_to_num(Coordinates.learn(rows, n_categories, columns.kinds)(rows)[:, leading])
     rng = np.random.default_rng(seed_from(random_state))

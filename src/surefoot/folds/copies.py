@@ -27,10 +27,10 @@ def value_codes(values: Floats | Ints) -> Ints:
     return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
 
 
-def row_codes(rows: Floats) -> Ints:
-    """A number for each distinct row, in order of first appearance."""
+def row_codes(rows: Floats, *more: Floats) -> Ints:
+    """A number for each distinct row, in order of first appearance. `more` are further columns."""
     codes: Ints = np.zeros(len(rows), np.int64)
-    for column in rows.T:
+    for column in (*rows.T, *more):
         codes = value_codes(codes * len(rows) + value_codes(column))
         if codes.max(initial=0) == len(rows) - 1:
             break
@@ -65,9 +65,11 @@ def first_copies(rows: Floats, outcomes: Floats) -> Ints:
 
     A row that is no copy has its own place.
     """
-    places, codes = np.arange(len(rows)), row_codes(np.column_stack([rows, outcomes]))
+    places, codes = np.arange(len(rows)), row_codes(rows, *outcomes.T)
+    if codes.max(initial=0) == len(rows) - 1:
+        return places
     firsts, counts = np.unique(codes, return_index=True, return_counts=True)[1:]
-    if len(firsts) == len(rows) or _is_design(counts):
+    if _is_design(counts):
         return places
     # A table that was pasted whole shows it even where each row could agree by chance.
     pasted = np.gcd.reduce(counts) if len(firsts) >= 20 and np.ptp(counts) else 1
@@ -87,8 +89,10 @@ def first_replicates(rows: Floats) -> Ints:
     that are never 0. Then new rows will repeat them too. Replicates are more even than that.
     """
     places, codes = np.arange(len(rows)), row_codes(rows)
+    if codes.max(initial=0) == len(rows) - 1:
+        return places
     firsts, counts = np.unique(codes, return_index=True, return_counts=True)[1:]
-    if len(firsts) == len(rows) or _is_design(counts):
+    if _is_design(counts):
         return places
     mean = counts.mean()
     rate = mean + lambertw(-mean * np.exp(-mean)).real

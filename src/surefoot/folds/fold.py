@@ -18,7 +18,7 @@ class Fold(NamedTuple):
 
 def shuffle_groups(groups: Ints, rng: np.random.Generator) -> Ints:
     """The place of each row's group in a random order. Its remainder deals the groups out."""
-    codes = np.unique(groups, return_inverse=True)[1]
+    codes = (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
     return np.asarray(rng.permutation(codes.max() + 1)[codes])
 
 

@@ -1,5 +1,6 @@
 """All the folds of one calibration."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,13 +11,14 @@ from surefoot.arrays import Floats, Ints
 from surefoot.folds.fold import Fold, dealt_folds, shuffle_groups
 from surefoot.folds.regions import LATER, RANDOM, later_periods, rehearsal_holes
 
-BASELINE = "baseline"
+BASELINE, PLACE = "baseline", "place"
 # A larger table has its holes cut from a sample. Holes are held against a few random folds of the
 # same rows, unless the ordinary folds are such.
 MOST_REHEARSED, SAMPLE_ROWS, N_BASELINE = 6000, 4000, 3
 # Random folds are added until they hold this many rows and groups.
 ENOUGH_ROWS, ENOUGH_GROUPS = 8000, 200
-MOST_PARTS = 10
+MOST_PARTS, N_PLACE_FOLDS = 10, 12
+MOST_TRAINED = 2_000_000  # rows of a fold. A fit to more errs less, so its intervals hold as well
 
 
 def _enough_folds(places: Ints, n_folds: int) -> list[Fold]:
@@ -56,13 +58,17 @@ class Plan:
     @classmethod
     def draw(
         cls,
-        points: Floats,
+        points: Callable[[Ints], Floats],
         groups: Ints,
         time: Floats | None,
         given: list[Fold] | int | None,
         seed: int,
+        blocks: Ints | None,
     ) -> "Plan":
-        """Holes are cut in the columns of `points`. `given` is random folds, or their number."""
+        """Holes are cut in the columns that `points` gives for some rows.
+
+        Any `blocks` are left out too. `given` is random folds, or their number.
+        """
         n, rng = len(groups), np.random.default_rng(seed)
         places = shuffle_groups(groups, rng)
         if time is not None and not isinstance(given, list):
@@ -71,7 +77,7 @@ class Plan:
             # A fold's model has fewer rows than the final one, which a small table feels the most.
             given = _enough_folds(places, given or (10 if places.max() < 599 else 5))
         folds = _thinned(given, groups, rng)
-        parts = shuffle_groups(groups, rng) % 5
+        parts = (shuffle_groups(groups, rng) % 5).astype(np.int8)
         if len(folds) >= 4:
             for number, fold in enumerate(folds):
                 parts[fold.held] = number % MOST_PARTS
@@ -82,9 +88,22 @@ class Plan:
         if n > MOST_REHEARSED or time is not None:
             dealt = dealt_folds(BASELINE, shuffle_groups(groups[sample], rng) % 5)
             inside += [fold for fold in islice(dealt, N_BASELINE) if len(fold.train) >= 2]
-        inside += rehearsal_holes(np.nan_to_num(points[sample]), groups[sample], rng)
+        inside += rehearsal_holes(np.nan_to_num(points(sample)), groups[sample], rng)
+        if blocks is not None:
+            dealt = dealt_folds(PLACE, shuffle_groups(blocks[sample], rng) % N_PLACE_FOLDS)
+            inside += [fold for fold in dealt if len(fold.train) >= 2]
         folds += [Fold(kind, sample[train], sample[held]) for kind, train, held in inside]
-        return cls(folds, parts, sample)
+        plan = cls(folds, parts, sample)
+        folds[:] = [fold._replace(train=plan.at_most(fold.train, MOST_TRAINED)) for fold in folds]
+        return plan
+
+    def at_most(self, rows: Ints, most: int) -> Ints:
+        """Some of the rows, the `sample` first. A smaller choice lies within a larger one."""
+        if len(rows) <= most:
+            return rows
+        lots = np.random.default_rng(0).random(len(self.parts))
+        lots[self.sample] -= 1
+        return np.sort(rows[np.argpartition(lots[rows], most)[:most]])
 
     def numbers(self, *kinds: str) -> list[int]:
         """The places in `folds` of those of these kinds."""

@@ -71,7 +71,7 @@ def _keys(
     ranked = np.argsort(-relevance, kind="stable")
     columns = ranked[n_categories[ranked] > 1].tolist()
     own = [j for j in columns if j < n_own]
-    n_combinations = len(np.unique(labels_of(rows, own)))
+    n_combinations = len(np.unique(labels_of(rows, own))) if own else 1
     is_finer = len(own) > 1 and n_categories[own].max() < n_combinations < len(rows) / 2
     many = [[j] for j in columns if n_categories[j] > MOST_PLAIN][:MOST_KEYS]
     series = [[j] for j in columns if j < n_own or n_categories[j] <= MOST_PLAIN][:MOST_KEYS]
@@ -155,8 +155,10 @@ class Backfitting:
     def left_out(self, offsets: Offsets, errors: Floats, groups: Ints) -> Shared:
         """Each row's offsets from a fit without it, as trees would otherwise trust them too far."""
         found: list[Floats] = [np.empty((len(errors), 2)) for _ in self.cells]
+        if not found:
+            return offsets.describe(self.progress, found)
         folds = shuffle_groups(groups, np.random.default_rng(0)) % N_INNER_FOLDS
-        for fold in np.unique(folds) if found else ():
+        for fold in np.unique(folds):
             held = folds == fold
             others = self._backfit(
                 errors, self.weights * ~held if not held.all() else self.weights, tune=False

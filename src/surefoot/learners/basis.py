@@ -13,6 +13,7 @@ from scipy.linalg import null_space
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.mixed import MISSING_CODE
 from surefoot.columns.space import Space
+from surefoot.engine.correlations import ROUGH, correlations, square_factors
 from surefoot.stored import stored
 
 LINE, CURVE, SURFACE = 0, 1, 2  # the tiers: each adds to those before it
@@ -45,8 +46,8 @@ class Spline:
         return cls(column, knots, natural @ _whitening(bending))
 
     def features(self, filled: Floats) -> Floats:
-        offsets = np.abs(filled[:, [self.column]] - self.knots)
-        return np.asarray((offsets * offsets * offsets) @ self.mixing)
+        offsets = np.abs(filled[:, self.column] - self.knots[:, None])
+        return np.asarray(self.mixing.T @ (offsets * offsets * offsets)).T
 
 
 @stored("kernel basis")
@@ -64,9 +65,13 @@ class Kernel:
     whitening: Floats
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats, ranked: Ints) -> "Kernel":
+    def learn(
+        cls, rows: Floats, n_categories: Ints, relevance: Floats, ranked: Ints, located: Bools
+    ) -> "Kernel":
         columns = ranked[:MOST_IN_KERNEL]
-        space = Space.learn(rows[:, columns], n_categories[columns], scale=True)
+        space = Space.learn(rows[:, columns], n_categories[columns], scale=True).keeping(
+            located[columns]
+        )
         stretch = np.sqrt(relevance[columns] / relevance[columns].sum())[space.sources]
         kernel = cls(columns, space, stretch, np.empty(0), np.empty(0))
         n_centres = min(CENTRES_PER_COLUMN * len(columns) or 1, MOST_CENTRES, len(rows) // 2 + 1)
@@ -79,14 +84,11 @@ class Kernel:
         return self.space.points(rows[:, self.columns]) * self.stretch
 
     def _likeness(self, points: Floats) -> Floats:
-        squares = points @ (-6 * self.centres.T)
-        squares += 3 * (self.centres**2).sum(axis=1)
-        squares += 3 * (points**2).sum(axis=1)[:, None]
-        scaled = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
-        return np.asarray((1 + scaled) * np.exp(-scaled))
+        return correlations(ROUGH, np.matmul(*square_factors(points, self.centres)))
 
-    def features(self, rows: Floats) -> Floats:
-        return self._likeness(self._points(rows)) @ self.whitening
+    def likeness(self, rows: Floats) -> Floats:
+        """To each of the centres. Times `whitening`, these are the features."""
+        return self._likeness(self._points(rows))
 
 
 @stored("basis")
@@ -100,8 +102,10 @@ class Basis:
     largest_factor: float = 4.0
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats, shown: Bools) -> "Basis":
-        """Of the columns that are `shown`."""
+    def learn(
+        cls, rows: Floats, n_categories: Ints, relevance: Floats, shown: Bools, located: Bools
+    ) -> "Basis":
+        """Of the columns that are `shown`. Those that are `located` share one scale."""
         numbers, indicators, splines = list[int](), list[tuple[int, int]](), list[Spline]()
         ranked = np.argsort(-relevance, kind="stable")
         for j in ranked[shown[ranked]].tolist():
@@ -117,11 +121,10 @@ class Basis:
                     splines.append(Spline.learn(j, values, len(rows)))
             if missing.any() and len(values):
                 indicators.append((j, MISSING_CODE))
-        kernel = Kernel.learn(rows, n_categories, relevance, ranked[shown[ranked]])
+        kernel = Kernel.learn(rows, n_categories, relevance, ranked[shown[ranked]], located)
         return cls(numbers, np.array(indicators, np.int64).reshape(-1, 2), splines, kernel)
 
-    def blocks(self, rows: Floats) -> list[tuple[int, Floats]]:
-        """Each group's tier and features, in order of tier. The first is the intercept."""
+    def _before_kernel(self, rows: Floats) -> list[tuple[int, Floats]]:
         filled = np.where(np.isnan(rows), 0, rows)
         blocks = [(LINE, np.ones((len(rows), 1))), *((LINE, filled[:, [j]]) for j in self.numbers)]
         for j in np.unique(self.indicators[:, 0]):
@@ -133,7 +136,15 @@ class Basis:
         most = self.largest_factor
         bounded = [np.clip(filled[:, [j]], -most, most) for j in self.numbers[: self.n_multiplied]]
         blocks += [(SURFACE, a * b) for a, b in combinations(bounded, 2)]
-        return [*blocks, (SURFACE, self.kernel.features(rows))]
+        return blocks
 
-    def features(self, rows: Floats) -> Floats:
-        return np.hstack([features for _, features in self.blocks(rows)])
+    def blocks(self, rows: Floats) -> list[tuple[int, Floats]]:
+        """Each group's tier and features, in order of tier. The first is the intercept."""
+        kernel = self.kernel.likeness(rows) @ self.kernel.whitening
+        return [*self._before_kernel(rows), (SURFACE, kernel)]
+
+    def values(self, rows: Floats, coefficients: Floats) -> Floats:
+        """The features times `coefficients`, without the cost of whitening each row."""
+        plain = np.vstack([features.T for _, features in self._before_kernel(rows)])
+        duals = self.kernel.whitening @ coefficients[len(plain) :]
+        return np.asarray(plain.T @ coefficients[: len(plain)] + self.kernel.likeness(rows) @ duals)

@@ -5,12 +5,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, solve_triangular
+from scipy.linalg import cho_solve, lapack
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.space import Space
-from surefoot.engine.cholesky import cholesky, inverse_of
-from surefoot.engine.process import ROUGH, SMOOTHEST, Covariance, likeliest
+from surefoot.engine.cholesky import cholesky, inverse_of, whitened, whitening
+from surefoot.engine.correlations import ROUGH, SMOOTHEST
+from surefoot.engine.process import Covariance, likeliest
+from surefoot.engine.threads import map_blocks
+from surefoot.folds.plan import MOST_REHEARSED
 from surefoot.learners.basis import SURFACE
 from surefoot.learners.levels import Levels
 from surefoot.learners.part import Base, Part, Source, Task
@@ -18,7 +21,9 @@ from surefoot.stored import stored
 
 # The work grows as the cube of the rows, so a larger table lends a sample.
 MOST_ROWS, MOST_TUNING_ROWS, MOST_COLUMNS, MOST_COMPONENTS = 2000, 400, 16, 16
-FEWEST_ROWS = 8
+FEWEST_ROWS, BLOCK_ROWS = 8, 256
+MOST_PROJECTED, MOST_PRODUCTS = 200_000, 10**10
+UNSETTLED = 0.01  # of the noise: the variance that inducing rows may leave
 COLLINEAR = 0.9  # the share of a wide table's variance that its components must hold
 
 
@@ -51,15 +56,17 @@ def partial_least_squares(points: Floats, z: Floats, k: int) -> Floats:
 def _views(task: Task) -> list[tuple[View, Covariance]]:
     """The most relevant columns, and the components if there are many columns that go together."""
     ranked = np.argsort(-task.relevance, kind="stable")
-    ranked = ranked[task.shown[ranked]]
+    ranked, located = ranked[task.shown[ranked]], task.source.coordinates.located
 
     def view(columns: Ints) -> View:
         space = Space.learn(task.rows[:, columns], task.n_categories[columns], scale=True)
-        return View(columns, space, None)
+        return View(columns, space.keeping(located[columns]), None)
 
     plain = view(ranked[:MOST_COLUMNS])
     shares = np.sqrt(task.relevance[plain.columns])
-    found = [(plain, Covariance.usual(plain.space.sources, shares / shares.sum()))]
+    sources, on_map = plain.space.sources, located[plain.columns]
+    sources = np.where(on_map[sources], on_map.argmax(), sources)  # A map has one length.
+    found = [(plain, Covariance.usual(sources, shares / shares.sum()))]
     if len(ranked) > MOST_COLUMNS:
         whole = view(np.sort(ranked))
         points = whole(task.rows)
@@ -122,14 +129,21 @@ class Process:
         covariance = self.covariance
         return cholesky(covariance(self.points, self.points), covariance.noise / self.weights)
 
+    @cached_property
+    def _whitening(self) -> Floats:
+        return whitening(self.factor)
+
     def __call__(self, rows: Floats, base: Base) -> Floats:
-        return np.asarray(self.covariance(self.view(rows), self.points) @ self.dual + base.offsets)
+        return self.covariance.times(self.view(rows), self.points, self.dual) + base.offsets
 
     def variances(self, rows: Floats) -> Floats:
+        def explained(at: slice) -> Floats:
+            found = whitened(self._whitening, self.covariance(points[at], self.points))
+            return np.asarray(np.einsum("ij,ij->i", found, found))
+
         points = self.view(rows)
-        shared = self.covariance(points, self.points).T
-        explained = solve_triangular(self.factor, shared, lower=True, check_finite=False)
-        left = self.covariance.variances(points) - np.einsum("ij,ij->j", explained, explained)
+        left = self.covariance.variances(points)
+        left -= np.concatenate(map_blocks(explained, len(rows), BLOCK_ROWS, None))
         noise = self.covariance.noise
         return np.asarray((np.maximum(left, noise) + self.levels.variances(rows)) / noise)
 
@@ -183,6 +197,31 @@ def _without_a_fold(task: Task) -> Process:
     )  # fmt: skip
 
 
+def _inducing(task: Task) -> Task | None:
+    """A few rows at which the process all but settles it everywhere, if there are so few."""
+    some, (view, covariance, *_) = task.sample(MOST_ROWS), task.tuned(tune)
+    points = view(some.rows)
+    _, pivots, rank, _ = lapack.dpstrf(covariance(points, points), UNSETTLED * covariance.noise)
+    return some.take(np.sort(pivots[:rank] - 1)) if rank <= MOST_ROWS / 2 else None
+
+
+def _through(inducing: Task, task: Task) -> Process:
+    """Many more rows than a process could hold, as a few others see them (Seeger et al. 2003)."""
+    (view, covariance, *_), m = task.tuned(tune), len(inducing.rows)
+    task, points = task.sample(min(MOST_PROJECTED, MOST_PRODUCTS // m**2)), view(inducing.rows)
+    lower = whitening(cholesky(covariance(points, points), 0))
+    roots = np.sqrt(task.weights / task.weights.mean())
+    gram, moments, z = np.zeros((m, m)), np.zeros(m), (task.z - task.base.offsets) * roots
+    for start in range(0, len(z), MOST_ROWS):
+        at = slice(start, start + MOST_ROWS)
+        features = whitened(lower, covariance(view(task.rows[at]), points)) * roots[at, None]
+        gram += features.T @ features
+        moments += z[at] @ features
+    dual = cho_solve((cholesky(gram, covariance.noise), True), moments) @ np.tril(lower)
+    levels = Levels.learn(task.rows, task.n_categories, task.z)
+    return Process(view, covariance, inducing.source, np.full(m, len(z) / m), dual, levels)
+
+
 def gaussian_process(task: Task, seed: int) -> Part | None:
     if len(task.rows) < FEWEST_ROWS or not task.shown.any():
         return None
@@ -191,6 +230,8 @@ def gaussian_process(task: Task, seed: int) -> Part | None:
         most = np.mean(task.left_by(SURFACE) ** 2) * (1 + (2 * MOST_ROWS / task.n_table) ** 2 / 8)
         if task.tuned(tune).squared_error > most:
             return None
+    if task.n_table > MOST_REHEARSED and (inducing := task.tuned(_inducing)):
+        return _through(inducing, task)
     if task.final:
         return task.tuned(on_all_rows)
     if task.shared is not None and task.n_table <= MOST_ROWS:

@@ -1,6 +1,7 @@
 """What the parts build on, for any fold: the target's scale, the smooth fits and the offsets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from surefoot.folds.groups import weights_for_fitting
 from surefoot.folds.plan import Plan
 from surefoot.learners import gaussian_process
 from surefoot.learners.backfitting import Backfitting
-from surefoot.learners.basis import SURFACE
+from surefoot.learners.basis import SURFACE, Basis
 from surefoot.learners.offsets import Offsets
 from surefoot.learners.part import Base, Source, Task
 from surefoot.learners.trend import Trend, TrendLearner
@@ -27,8 +28,9 @@ MOST_TREND_ROWS = 20_000
 IDENTITY_FAVOURED = 2.0  # in log evidence: a few rows can favour any scale by chance
 
 
-def _at_most(rows: Ints, most: int) -> Ints:
-    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+def _at(values: np.ndarray, places: Ints) -> np.ndarray:
+    """Without a copy, if these ascending places are all of them."""
+    return values if len(places) == len(values) else values[places]
 
 
 class Laid(NamedTuple):
@@ -48,28 +50,27 @@ class Groundwork:
         self.shown = (self.n_categories <= MOST_PLAIN) & (np.arange(len(relevance)) != self.time)
         self.weights = weights_for_fitting(y, table.groups, table.weights)
         # The smooth fits learn from these rows, which include all that holes are cut from.
-        others = np.setdiff1d(np.arange(len(y)), plan.sample, assume_unique=True)
-        self.smoothed = np.union1d(
-            plan.sample, _at_most(others, MOST_TREND_ROWS - len(plan.sample))
-        )
+        self.smoothed = plan.at_most(np.arange(len(y)), MOST_TREND_ROWS)
         self.smooth = self._trend_learner(self.smoothed, relevance)
         self.transform = self._best_transform(y)
         self.z = self.transform.learnt(y)
         self.ridges = self.smooth.tune(self.z[self.smoothed])
-        n_groups = len(np.unique(table.groups))
+        n_groups = int(np.count_nonzero(np.bincount(table.groups)))
         self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
         self._lock, self._tuned = RLock(), dict[Any, Any]()
         self.whole = self._lay(np.arange(len(y)), retuned=False)
         self.whole.task.shared = self._shared
 
     def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
-        rows, weights = self.rows[train], self.weights[train]
-        return TrendLearner(rows, self.n_categories, relevance, self.shown, weights)
+        rows, located = self.rows[train], self.source.coordinates.located
+        basis = Basis.learn(rows, self.n_categories, relevance, self.shown, located)
+        return TrendLearner(basis, rows, self.weights[train])
 
-    def _task(self, train: Ints, z: Floats, base: Base, relevance: Floats) -> Task:
+    def _task(self, train: Ints, rows: Floats, z: Floats, base: Base, relevance: Floats) -> Task:
+        source = replace(self.source, positions=_at(self.source.positions, train))
         return Task(
-            rows=self.rows[train], source=self.source.take(train), z=z, weights=self.weights[train],
-            groups=self.table.groups[train], base=base, n_categories=self.n_categories,
+            rows=rows, source=source, z=z, weights=_at(self.weights, train),
+            groups=_at(self.table.groups, train), base=base, n_categories=self.n_categories,
             relevance=relevance, shown=self.shown, time=self.time,
             n_table=len(self.rows), held=np.empty(0, np.int64),
         )  # fmt: skip
@@ -90,7 +91,8 @@ class Groundwork:
             curves = self.smooth.evidence(z) + np.average(slopes, weights=self.weights[sample])
             if len(sample) > gaussian_process.MOST_TUNING_ROWS or not self.shown.any():
                 return float(curves)
-            process = gaussian_process.tune(self._task(sample, z, nothing, self.relevance)).evidence
+            task = self._task(sample, self.rows[sample], z, nothing, self.relevance)
+            process = gaussian_process.tune(task).evidence
             return float(max(curves, process + np.mean(slopes)))
 
         found = [
@@ -100,17 +102,19 @@ class Groundwork:
         return candidates[int(np.argmax(np.round(found, 6)))]
 
     def _lay(self, train: Ints, retuned: bool) -> Laid:
-        rows, z, n_own = self.rows[train], self.z[train], len(self.table.n_categories)
+        rows, z, n_own = _at(self.rows, train), _at(self.z, train), len(self.table.n_categories)
         smooth, smoothed, found = self.smooth, self.smoothed, self.relevance
         if retuned:
-            found = relevance(rows, self.n_categories, z, None)
-            smooth = self._trend_learner(smoothed := _at_most(train, MOST_TREND_ROWS), found)
+            found = relevance(rows, self.n_categories, z, None, self.source.coordinates.located)
+            smooth = self._trend_learner(
+                smoothed := self.plan.at_most(train, MOST_TREND_ROWS), found
+            )
         inside = np.isin(train, smoothed)
         if not inside.any():
             return self._lay(train, retuned=True)
         places = np.searchsorted(smoothed, train[inside])
         ridges = smooth.tune(z[inside]) if retuned else self.ridges
-        gram, weights = smooth.gram_of(places), self.weights[train]
+        gram, weights = smooth.gram_of(places), _at(self.weights, train)
         sets = Backfitting(rows, self.n_categories, found, weights, time=self.time, n_own=n_own)
         left = z[inside]
         if sets.cells:  # The trend is fitted to what the offsets leave, as they are to it.
@@ -119,12 +123,13 @@ class Groundwork:
                 rows[inside], self.n_categories, found, weights[inside], time=self.time, n_own=n_own
             )
             left = left - some.fit(left - first)(rows[inside]).totals
-        trend, fits = smooth.fit(ridges, gram, places, left), np.empty((len(train), 3))
-        fits[inside], fits[~inside] = smooth.values(trend)[places], trend(rows[~inside])
+        trend = smooth.fit(ridges, gram, places, left)
+        fits = smooth.values(trend)[places] if inside.all() else trend(rows)
         offsets = sets.fit(z - fits[:, SURFACE])
-        shared = sets.left_out(offsets, z - fits[:, SURFACE], self.table.groups[train])
-        base = Base(fits + shared.totals[:, None], shared.totals, shared.features)
-        return Laid(trend, offsets, self._task(train, z, base, found))
+        shared = sets.left_out(offsets, z - fits[:, SURFACE], _at(self.table.groups, train))
+        fits += shared.totals[:, None]
+        base = Base(fits, shared.totals, shared.features)
+        return Laid(trend, offsets, self._task(train, rows, z, base, found))
 
     def _shared(self, tune: Callable[[Task], Any]) -> Any:
         with self._lock:

@@ -127,7 +127,7 @@ class Task:
         return cls(
             rows=rows, source=source, z=z, weights=np.ones(n), groups=groups,
             base=Base.nothing(n), n_categories=n_categories,
-            relevance=relevance(rows, n_categories, z, None),
+            relevance=relevance(rows, n_categories, z, None, source.coordinates.located),
             shown=np.ones(rows.shape[1], np.bool_),
             time=None, n_table=n, held=np.empty(0, np.int64),
         )  # fmt: skip
@@ -145,7 +145,9 @@ class Task:
     def sample(self, most: int) -> "Task":
         if len(self.rows) <= most:
             return self
-        some = np.sort(np.random.default_rng(0).permutation(len(self.rows))[:most])
+        return self.take(np.sort(np.random.default_rng(0).permutation(len(self.rows))[:most]))
+
+    def take(self, some: Ints) -> "Task":
         return replace(
             self, rows=self.rows[some], z=self.z[some], weights=self.weights[some],
             groups=self.groups[some], base=self.base.take(some), source=self.source.take(some),
@@ -157,7 +159,9 @@ class Task:
         columns = most_relevant(self.relevance)
         columns = columns[(columns != self.time) | (len(columns) == 1)]
         more = np.zeros(self.base.features.shape[1], np.int64)
-        seen = np.hstack([self.rows[:, columns], self.base.features])
+        seen = self.rows  # A large table is not copied without need.
+        if len(columns) < seen.shape[1] or len(more):
+            seen = np.hstack([seen[:, columns], self.base.features])
         return columns, seen, np.append(few_categories(self.n_categories[columns]), more)
 
     @cached_property

@@ -20,17 +20,18 @@ class Trend:
 
     def __call__(self, rows: Floats) -> Floats:
         """The three fits, `(n, 3)`."""
-        blocks = np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS))
-        return np.vstack([self.basis.features(block) @ self.coefficients for block in blocks])
+        found = np.empty((len(rows), 3))
+        for start in range(0, len(rows), BLOCK_ROWS):
+            at = slice(start, start + BLOCK_ROWS)
+            found[at] = self.basis.values(rows[at], self.coefficients)
+        return found
 
 
 class TrendLearner:
     """A basis on some rows. Its penalties are tuned once, and serve any subset of the rows."""
 
-    def __init__(
-        self, rows: Floats, n_categories: Ints, relevance: Floats, shown: Bools, weights: Floats
-    ) -> None:
-        self.basis = Basis.learn(rows, n_categories, relevance, shown)
+    def __init__(self, basis: Basis, rows: Floats, weights: Floats) -> None:
+        self.basis = basis
         tiers, blocks = zip(*self.basis.blocks(rows), strict=True)
         self.features = np.hstack(blocks)
         self.groups = np.repeat(range(len(blocks)), [block.shape[1] for block in blocks])

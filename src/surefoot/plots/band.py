@@ -34,8 +34,8 @@ def intervals_of(estimator: Any, X: Table, coverage: float) -> tuple[Floats, Flo
         raise InputError("A plot is for one target. Give it model.for_target(name).")
     if not hasattr(inner, "sparsity_test_"):
         return intervals, None, None
-    found = inner.explain(rows)
-    return intervals, found["p_value"].to_numpy(), found["flagged"].to_numpy()
+    p_values = inner.sparsity_test_.p_values(rows)
+    return intervals, p_values, p_values < inner.sparsity_test_.alpha
 
 
 def _line_style(scale: Scale) -> dict[str, Any]:

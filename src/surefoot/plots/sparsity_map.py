@@ -69,7 +69,7 @@ class SparsityMapDisplay(Display):
         new, flagged = np.empty((0, 2)), np.empty(0, bool)
         if X_new is not None:
             new = estimator.columns_.encode(X_new)[:, places]
-            flagged = estimator.explain(X_new)["flagged"].to_numpy()
+            flagged = test.p_values(X_new) < test.alpha
         # One wild new row must not squeeze the training rows into a dot.
         low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
         seen = np.vstack([points, new.clip(2 * low - high, 2 * high - low)])

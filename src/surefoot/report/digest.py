@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from surefoot.evaluation.stress import P_VALUE_BANDS
 from surefoot.files.new_rows import Block
 from surefoot.files.text import as_text
 from surefoot.plots.results import count_covered
+from surefoot.sparsity.estimator import SparsityTest
 
 MOST_LISTED, MOST_OTHERS, MOST_DRAWN = 300, 100, 600
 
@@ -54,18 +54,18 @@ class Digest:
 
     Those are a uniform `sample` to draw, the `loneliest` flagged rows and the first `others` to
     list, and the first of the `series` that the first row is in, by the columns `series_by`.
-    `model` has `explain`. `prefixes` start the names of each target's results. `identifier` is the
-    name and position of a column that names the rows.
+    `prefixes` start the names of each target's results. `identifier` is the name and
+    position of a column that names the rows.
     """
 
     def __init__(
         self,
-        model: Any,
+        test: SparsityTest,
         prefixes: list[str],
         identifier: tuple[str, int] | None,
         series_by: list[str] | None,
     ) -> None:
-        self.model, self.prefixes, self.identifier = model, prefixes, identifier
+        self.test, self.prefixes, self.identifier = test, prefixes, identifier
         self.series_by, self.n_rows, self.n_flagged = series_by, 0, 0
         self.causes: Counter[tuple[str, str]] = Counter()
         self.covered = np.zeros((len(prefixes), 2, len(P_VALUE_BANDS)))
@@ -102,7 +102,7 @@ class Digest:
             self.series = _merge(self.series, rows.take(np.flatnonzero(same)), " row", MOST_DRAWN)
         if flags.any():
             flagged = rows.take(np.flatnonzero(flags))
-            self._count_causes(self.model.explain(flagged.X))
+            self._count_causes(self.test.reasons(flagged.X))
             self.loneliest = _merge(self.loneliest, flagged, "p_value", MOST_LISTED)
 
     def _count_causes(self, found: pd.DataFrame) -> None:

@@ -88,11 +88,13 @@ class Opening:
 
     def similar(self, kept: Kept) -> Iterator[Similar]:
         trained, test, finder = self.trained, self.trained.test, self.finder
-        columns, found = test.columns_, test.explain(kept.X)
-        rows, nearest = columns.encode(kept.X), np.array(found["nearest_rows"].tolist())
-        shares = test.relevance_
-        if finder is not None:
-            nearest, shares = finder.find(rows, self.n_comparables)[1], finder.shares
+        columns, rows = test.columns_, test.columns_.encode(kept.X)
+        if finder is None:
+            found, shares = test.explain(kept.X), test.relevance_
+            nearest = np.array(found["nearest_rows"].tolist())
+        else:
+            found, shares = test.reasons(kept.X), finder.shares
+            nearest = finder.find(rows, self.n_comparables)[1]
         for i, near in enumerate(nearest):
             blamed = [columns.names.index(name) for name in found["columns"].iloc[i]]
             shown = dict.fromkeys([*blamed, *np.argsort(-shares)[:MOST_COLUMNS].tolist()])

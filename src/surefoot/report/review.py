@@ -75,7 +75,7 @@ class Review:
     def warnings(self) -> list[Point]:
         """The gravest first."""
         test, reference = self.test, self.test.reference_
-        verdict = self.batch.verdict(test.columns_, reference.rows, reference.groups, test.alpha)
+        verdict = self.batch.verdict(test.columns_, reference, test.alpha)
         return [
             *self.failures,
             *alarms.shifted_batch(verdict, test.period_ is not None),

@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -25,59 +25,71 @@ DIGEST_LENGTH = 64
 TRAINING_DATA = "A model file holds its training data. Share it only as you would share that data."
 
 
-def pack(content: Any, arrays: list[np.ndarray], version: int = VERSION) -> bytes:
-    """The bytes of a file. They hold no time, so the same model gives the same bytes."""
+def _digest(file: IO[bytes]) -> bytes:
+    """Of all but the end, where it is kept. The file is left at that place."""
+    found, left = hashlib.sha256(), file.seek(0, io.SEEK_END) - DIGEST_LENGTH
+    file.seek(0)
+    while piece := file.read(min(left, 1 << 20)):
+        found.update(piece)
+        left -= len(piece)
+    return found.hexdigest().encode()
+
+
+def pack(path: Path, content: Any, arrays: list[np.ndarray], version: int = VERSION) -> None:
+    """The file holds no time, so the same model gives the same bytes."""
     header = {"format": FORMAT, "version": version, "written_by": __version__}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    texts = {
+        "format.json": json.dumps({**header, "notice": TRAINING_DATA, "arrays": len(arrays)}),
+        "model.json": json.dumps(content, allow_nan=False),
+    }
+    with path.open("w+b") as file:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, text in texts.items():
+                with archive.open(name, "w") as entry:
+                    entry.write(text.encode())
+            for number, array in enumerate(arrays):
+                with archive.open(
+                    f"arrays/{number}.npy", "w", force_zip64=array.nbytes > 2**30
+                ) as entry:
+                    np.lib.format.write_array(entry, array, allow_pickle=False)
+            archive.comment = bytes(DIGEST_LENGTH)
+        file.write(_digest(file))
 
-        def add(name: str, data: bytes | str) -> None:
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
 
-        add("format.json", json.dumps({**header, "notice": TRAINING_DATA, "arrays": len(arrays)}))
-        add("model.json", json.dumps(content, allow_nan=False))
-        for number, array in enumerate(arrays):
-            np.save(stream := io.BytesIO(), array, allow_pickle=False)
-            add(f"arrays/{number}.npy", stream.getvalue())
-        archive.comment = bytes(DIGEST_LENGTH)
-    body = buffer.getvalue()[:-DIGEST_LENGTH]
-    return body + hashlib.sha256(body).hexdigest().encode()
-
-
-def unpack(data: bytes, label: str) -> tuple[Any, list[np.ndarray], int]:
+def unpack(path: Path) -> tuple[Any, list[np.ndarray], int]:
     """The content, the arrays and the version, if the file is whole and of no later format."""
-    if b"format.json" not in data[:64]:
-        raise InputError(f"{label} is not a Surefoot model file.")
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    header = json.loads(archive.read("format.json"))
-    if header["format"] == FORMAT and header["version"] > VERSION:
-        raise InputError(
-            f"{label} has format version {header['version']}, from a newer Surefoot. This one "
-            f"reads up to version {VERSION}. Upgrade Surefoot to open it."
-        )
-    if hashlib.sha256(data[:-DIGEST_LENGTH]).hexdigest().encode() != data[-DIGEST_LENGTH:]:
-        raise ValueError("its checksum does not match")
-    names = (f"arrays/{number}.npy" for number in range(header["arrays"]))
-    arrays = [np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names]
-    return json.loads(archive.read("model.json")), arrays, header["version"]
+    try:
+        file: IO[bytes] = path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    with file:
+        if b"format.json" not in file.read(64):
+            raise InputError(f"{path} is not a Surefoot model file.")
+        archive = zipfile.ZipFile(file)
+        header = json.loads(archive.read("format.json"))
+        if header["format"] == FORMAT and header["version"] > VERSION:
+            raise InputError(
+                f"{path} has format version {header['version']}, from a newer Surefoot. This one "
+                f"reads up to version {VERSION}. Upgrade Surefoot to open it."
+            )
+        if _digest(file) != file.read():
+            raise ValueError("its checksum does not match")
+        entries = (archive.open(f"arrays/{number}.npy") for number in range(header["arrays"]))
+        arrays = [np.lib.format.read_array(entry, allow_pickle=False) for entry in entries]
+        return json.loads(archive.read("model.json")), arrays, header["version"]
 
 
 def write_model(model: TableEstimator, schema: Schema | None, path: Path) -> None:
     writer = Writer()
     content = {"model": writer(model), "schema": writer(schema)}
     check_is_fitted(model)
-    data = pack(content, writer.arrays)
-    write_whole(path, lambda draft: draft.write_bytes(data))
+    write_whole(path, lambda draft: pack(draft, content, writer.arrays))
 
 
 def read_model(path: Path) -> tuple[Any, Schema | None]:
     """The model, and how its training file was read if the command made it."""
     try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    try:
-        content, arrays, version = unpack(data, str(path))
+        content, arrays, version = unpack(path)
         reader = READERS[version](arrays)
         model, schema = reader(content["model"]), reader(content["schema"])
         is_model = isinstance(model, TableEstimator) and hasattr(model, "columns_")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from surefoot.calibration.similar import SimilarRows
+from surefoot.engine.empty_space import MOST_AXES, N_DIRECTIONS
 from surefoot.engine.forest import Forest
 from surefoot.engine.growth import LEAF, SUBSET
 from surefoot.engine.kernel_fits import Sites
@@ -18,6 +19,7 @@ from surefoot.regressors.kernel_windows import WindowSmoother
 from surefoot.regressors.knn import KNNRegressor
 from surefoot.regressors.leaves import LeafSmoother
 from surefoot.sparsity.balls import Balls
+from surefoot.sparsity.voids import Voids
 
 
 def _is(array: Any, dtype: Any, *shape: int) -> bool:
@@ -120,7 +122,13 @@ def _window_smoother(smoother: WindowSmoother) -> bool:
 
 def _balls(balls: Balls) -> bool:
     d = balls.projection.shape[1]
-    return _is(balls.directions, np.float32, d, balls.directions.shape[-1]) and d >= 2
+    return _is(balls.directions, np.float32, d, N_DIRECTIONS) and 2 <= d <= MOST_AXES
+
+
+def _voids(voids: Voids) -> bool:
+    n = len(voids.centres)
+    shapes = (voids.centres.shape, voids.radii.shape, voids.missing.shape, voids.sources.shape)
+    return shapes == ((n, 3), (n, 2), (n, 2), (n,)) and voids.view.projection.shape[1] == 3
 
 
 def _similar_rows(similar: SimilarRows) -> bool:
@@ -136,6 +144,7 @@ _CHECKS: dict[type, Any] = {
     Sites: _sites,
     WindowSmoother: _window_smoother,
     Balls: _balls,
+    Voids: _voids,
     SimilarRows: _similar_rows,
 }
 

@@ -71,7 +71,7 @@ def _new(name: str, /, **fields: Any) -> Any:
 def _reference(rows: Floats, columns: Any, groups: Any, hidden: list[int | None]) -> Any:
     return _new(
         "reference", table=rows, n_categories=columns.n_categories, all_groups=groups,
-        used=np.arange(len(rows)), hidden=hidden,
+        used=np.arange(len(rows)), hidden=hidden, location=None, n_fitted=len(rows),
     )  # fmt: skip
 
 
@@ -150,6 +150,7 @@ def _calibration(old: Any, coordinates: Any, predicts_means: bool) -> Any:
         "support", reference=_reference(rows, old.columns_, old.sparsity_test_.groups_, []),
         asinh=old.coordinates_.tamer, spreads=old.coordinates_.tamed_spreads,
         relevance=was.support.relevance, leading=was.support.leading, n_neighbours=3,
+        indexed=np.arange(len(rows)),
         just_outside=0.005, absurd=5.0,
     )  # fmt: skip
     flat = _new("variance growth", usual=1.0, share=0.0, least=1.0, most=1.0)
@@ -163,7 +164,9 @@ def _calibration(old: Any, coordinates: Any, predicts_means: bool) -> Any:
             "growth", least=none, usual=none, largest=none, powers=none, doubt=flat, horizon=flat
         ),
         noise=_new("noise model", log_factors=no_effects, trees=was.noise.trees, quietest=0.02),
-        spread=_new("spread", **vars(was.spread), margins=np.zeros(3), guessing=0.8),
+        spread=_new(
+            "spread", **vars(was.spread), margins=np.zeros(3), guessing=0.8, afar=(1.0, 1.0)
+        ),
         flagged=_new("flag widening", most=0.0, start=0.1, pair=0.0, unmet=0.0),
         bounds=was.transform(np.array([low, np.inf])),
         credible=was.transform(
@@ -223,6 +226,7 @@ def _surefoot_fields(old: Any) -> dict[str, Any]:
         n_categories=old.columns_.n_categories,
         axes=old.coordinates_.axes,
         empty=old.coordinates_.empty,
+        location=None,
     )
     period = None
     if old.time_ is not None:
@@ -232,7 +236,7 @@ def _surefoot_fields(old: Any) -> dict[str, Any]:
         )  # fmt: skip
     test = _learn_test(old.sparsity_test_, old.columns_, period)
     own_notes = [note for note in old.notes_ if note not in old.sparsity_test_.notes_]
-    roles, n = _new("roles", time=old.time_, exposure=None), len(old.y_)
+    roles, n = _new("roles", time=old.time_, exposure=None, location=None), len(old.y_)
     target = _new(
         "target", name="target", y=old.y_, roles=roles, importances=old.feature_importances_,
         predictor=_predictor(old, coordinates),
@@ -256,6 +260,7 @@ class FirstReader(Reader):
         fitted = {key: item for key, item in node.items() if key[-1] == "_"}
         if name == "SurefootRegressor":
             settings |= {"exposure_column": None, "bounds": None, "cv": None}
+            settings |= {"location_columns": None, "lonlat": None}
         if not fitted:
             return build(name, None, settings)
         if name in CLASSICAL:

@@ -7,14 +7,14 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.asinh import AsinhScale
 from surefoot.columns.space import centres_and_spreads, snap
-from surefoot.engine.empty_space import empty_balls
+from surefoot.engine.empty_space import MOST_AXES, N_DIRECTIONS, empty_balls
 from surefoot.folds.copies import row_codes
 from surefoot.folds.groups import sole_groups
 from surefoot.neighbours import Neighbours
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
 
-N_NEIGHBOURS, N_DIRECTIONS, MOST_AXES = 60, 32, 8
+N_NEIGHBOURS = 60
 
 
 def _directions(d: int) -> Floats:

@@ -11,6 +11,7 @@ from scipy.stats import beta, binom
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.cells import NUMBER, as_frame_or_numbers, as_numbers
 from surefoot.columns.encoding import Columns
+from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.shifts import CHANGED, Shift, find_shifts
 
 SAMPLE_CELLS = 2_000_000  # kept from a batch, to compare its columns with training
@@ -100,16 +101,25 @@ class BatchCounts:
 
     def __init__(self, n_left_out: int, n_columns: int) -> None:
         self.counts = np.zeros(n_left_out + 1, np.int64)
-        self.sample, self.lots = np.empty((0, n_columns)), np.empty(0)
-        self.rng = np.random.default_rng(0)
+        self.rng, self.most = np.random.default_rng(0), SAMPLE_CELLS // n_columns
+        # Each row that is kept starts with its lot, which is below `bar`.
+        self.kept: list[Floats] = [np.empty((0, 1 + n_columns))]
+        self.bar = 1.0
 
     def add(self, rows: Floats, p_values: Floats) -> None:
         self.counts += np.bincount(_places(p_values, len(self.counts)), minlength=len(self.counts))
-        lots = np.append(self.lots, self.rng.random(len(rows)))
-        kept = np.argsort(lots)[: SAMPLE_CELLS // rows.shape[1]]
-        self.sample, self.lots = np.vstack([self.sample, rows])[kept], lots[kept]
+        lots = self.rng.random(len(rows))
+        self.kept.append(np.column_stack([lots[lots < self.bar], rows[lots < self.bar]]))
+        if sum(map(len, self.kept)) > 1.5 * self.most:
+            self.kept = [self._drawn()]
+            self.bar = self.kept[0][-1, 0]
 
-    def verdict(self, columns: Columns, old: Floats, groups: Ints, alpha: float) -> BatchVerdict:
+    def _drawn(self) -> Floats:
+        kept = np.vstack(self.kept)
+        return kept[np.argsort(kept[:, 0])[: self.most]]
+
+    def verdict(self, columns: Columns, reference: Reference, alpha: float) -> BatchVerdict:
+        old, groups = reference.rows, reference.groups
         possible = np.arange(1, len(self.counts) + 1) / len(self.counts)
         n_rows, n_flagged = int(self.counts.sum()), int(self.counts[possible < alpha].sum())
         ratios = possible * n_rows / np.maximum(np.cumsum(self.counts), 1)
@@ -117,15 +127,24 @@ class BatchCounts:
         adjusted = np.minimum(np.minimum.accumulate(ratios[::-1])[::-1], 1)
 
         # A group's rows may all be flagged together, so they count as one.
-        rate, group_size = np.mean(possible < alpha), len(groups) / len(np.unique(groups))
+        rate, group_size = (
+            np.mean(possible < alpha),
+            len(groups) / np.count_nonzero(np.bincount(groups)),
+        )
         n_old = INDEPENDENT_SHARE * min(len(self.counts), len(groups) / group_size + 1)
         n_new, n_hit = math.ceil(n_rows / group_size), math.floor(n_flagged / group_size)
         chance = _at_least(n_hit, n_new, rate * n_old, (1 - rate) * n_old) if n_hit else 1.0
 
-        numeric = [j for j, kind in enumerate(columns.kinds) if kind == NUMBER]
+        numeric = [
+            j
+            for j, kind in enumerate(columns.kinds)
+            if kind == NUMBER and j not in reference.located
+        ]
         names = [columns.names[j] for j in numeric]
         level = alpha * LEVEL_SHARE
-        shifts = find_shifts(names, old[:, numeric], groups, self.sample[:, numeric], level)
+        some = np.random.default_rng(0).permutation(len(old))[: max(self.most, 10_000)]
+        new = self._drawn()[:, 1:]
+        shifts = find_shifts(names, old[some][:, numeric], groups[some], new[:, numeric], level)
         return BatchVerdict(
             n_rows, n_flagged, float(rate * n_rows), chance, chance < level, shifts,
             int(self.counts[adjusted < alpha].sum()), adjusted, columns,

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,6 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.encoding import Columns
 from surefoot.columns.training import ColumnRoles, TrainingTable
-from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
 from surefoot.estimator import (
     TableEstimator,
@@ -26,11 +26,13 @@ from surefoot.estimator import (
     whole_number,
 )
 from surefoot.folds.copies import Distinct
+from surefoot.folds.groups import NOBODY
 from surefoot.relevance import relevance
 from surefoot.sparsity.batch import BatchCounts, BatchVerdict
 from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence
 from surefoot.sparsity.holes import empty_interior, find_holes, hole_table
-from surefoot.sparsity.reasons import Explainer, sentence
+from surefoot.sparsity.lookup import Lookup
+from surefoot.sparsity.reasons import Explainer, Finding, sentence
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.times import Period
 from surefoot.stored import stored
@@ -121,7 +123,7 @@ class SparsityTest(TableEstimator):
             table, _, codes, _ = Distinct.of(table)
         if adaptive and y is not None:
             found = relevance(table.rows, n_categories, table.y, self.n_jobs)
-        reference = Reference(rows, n_categories, codes, table.positions, [])
+        reference = Reference(rows, n_categories, codes, table.positions, [], None, len(rows))
         return self.fit_encoded(self.columns_, reference, table.weights, found, None)
 
     def fit_encoded(
@@ -182,9 +184,10 @@ class SparsityTest(TableEstimator):
                 f"No row can be flagged: too few training rows. With {n:,} the smallest p-value is "
                 f"{1 / (n + 1):.3g}, and alpha = {self.alpha:g} needs at least {needed:,}."
             ]
-        if (n_groups := len(np.unique(self.reference_.groups))) < needed:
+        if (n_groups := np.count_nonzero(np.bincount(self.reference_.groups))) < needed:
+            what = "groups" if self.reference_.location is None else "groups of samples"
             return [
-                f"There are only {n_groups} groups, so the share of a new group's rows that is "
+                f"There are only {n_groups} {what}, so the share of a new group's rows that is "
                 f"flagged can be far from alpha = {self.alpha:g}."
             ]
         return []
@@ -217,53 +220,49 @@ class SparsityTest(TableEstimator):
             The positions in the training table of the three most similar rows.
         """
         rows = self._encode(X)
+        nearest = Lookup(self.evidence_.distance, self.reference_)(rows, N_NEAREST, self.n_jobs)[1]
+        found = self.explain_tested(X, rows, self.test_encoded(rows, self.n_jobs))
+        return found.assign(nearest_rows=nearest.tolist())
+
+    def reasons(self, X: Table) -> pd.DataFrame:
+        """`explain` without `nearest_rows`, which take a search of all the training rows."""
+        rows = self._encode(X)
         return self.explain_tested(X, rows, self.test_encoded(rows, self.n_jobs))
 
-    def explain_tested(
-        self, X: Table, encoded: Floats, tested: Tested, with_nearest: bool = True
-    ) -> pd.DataFrame:
-        """`explain` for rows that have been through `test_encoded`.
-
-        Unless `with_nearest`, only a flagged row's nearest rows are looked for.
-        """
-        rows, names, (scores, p, _) = self.reference_.hide(encoded), self.columns_.names, tested
-        evidence, has_labels = self.evidence_, self.columns_.n_categories.any()
+    def _findings(self, X: Table, encoded: Floats, scores: Floats) -> dict[int, list[Finding]]:
+        """Of those rows that have any, by their position."""
+        rows, evidence = self.reference_.hide(encoded), self.evidence_
+        has_labels, explainer = self.columns_.n_categories.any(), Explainer(self.columns_, evidence)
         table = pd.DataFrame(self.columns_.select(X) if has_labels else encoded, copy=False)
-        explainer = Explainer(self.columns_, evidence, self.reference_.rows)
+        is_new = evidence.unseen.by_column(rows, np.full(len(rows), NOBODY)).any(axis=1)
+        noted = np.flatnonzero(is_new | (evidence.p_values(scores.max(axis=1)) < self.alpha))
+        found = dict[int, list[Finding]]()
+        for at in np.split(noted, range(8 * BLOCK_ROWS, len(noted), 8 * BLOCK_ROWS)):
+            own = explainer.findings(rows[at], table.iloc[at], scores[at], self.alpha)
+            found.update(zip(at.tolist(), own, strict=True))
+        for i, finding in self.period_.findings(self.columns_, encoded) if self.period_ else ():
+            found.setdefault(i, []).insert(0, finding)
+        return found
 
-        def search(block: slice) -> Ints:
-            return evidence.distance.nearest(rows[wanted[block]], N_NEAREST)
-
-        wanted = np.flatnonzero((evidence.p_values(scores.max(axis=1)) < self.alpha) | with_nearest)
-        found = np.concatenate(map_blocks(search, len(wanted), BLOCK_ROWS, self.n_jobs))
-        nearest = np.zeros((len(rows), found.shape[1]), np.int64)
-        nearest[wanted] = found
-        blocks = map_blocks(
-            lambda at: explainer.findings(
-                rows[at], table.iloc[at], scores[at], self.alpha, nearest[at]
-            ),
-            len(rows),
-            8 * BLOCK_ROWS,
-            n_jobs=None,
-        )
-        findings = [found for block in blocks for found in block]
-        if self.period_ is not None:
-            for i, finding in self.period_.findings(self.columns_, encoded):
-                findings[i].insert(0, finding)
-        reasons = [sentence(found) for found in findings]
+    def explain_tested(self, X: Table, encoded: Floats, tested: Tested) -> pd.DataFrame:
+        """`reasons` for rows that have been through `test_encoded`."""
+        n, names = len(encoded), self.columns_.names
+        reasons, kinds, columns = [""] * n, [""] * n, np.zeros((n, 0)).tolist()
+        for i, found in self._findings(X, encoded, tested.scores).items():
+            reasons[i], kinds[i] = sentence(found), found[0].kind if found else ""
+            columns[i] = [names[j] for finding in found for j in finding.columns]
         if not self.can_flag:
             reasons = [
                 "; ".join(filter(None, [r, "too few training rows to test"])) for r in reasons
             ]
         result = {
-            "p_value": p,
-            "flagged": p < self.alpha,
+            "p_value": tested.p_values,
+            "flagged": tested.p_values < self.alpha,
             "reason": pd.array(reasons, dtype=str),
-            "kind": pd.array([found[0].kind if found else "" for found in findings], dtype=str),
-            "columns": [[names[j] for f in found for j in f.columns] for found in findings],
-            "nearest_rows": self.reference_.used[nearest].tolist(),
+            "kind": pd.array(kinds, dtype=str),
+            "columns": columns,
         }
-        return pd.DataFrame(result).set_axis(row_labels(X, len(rows)))
+        return pd.DataFrame(result).set_axis(row_labels(X, n))
 
     def check_batch(self, X: Table) -> BatchVerdict:
         """Whether the rows of `X`, taken together, look like a sample of the training data."""
@@ -276,7 +275,7 @@ class SparsityTest(TableEstimator):
         counts = BatchCounts(len(self.evidence_.left_out), len(self.columns_.names))
         for rows in map(self._encode, blocks):
             counts.add(reference.hide(rows), self.test_encoded(rows, self.n_jobs).p_values)
-        return counts.verdict(self.columns_, reference.rows, reference.groups, self.alpha)
+        return counts.verdict(self.columns_, reference, self.alpha)
 
     def find_holes(self, most: int = 5) -> pd.DataFrame:
         """The largest empty regions that the training data surrounds: where to collect more.
@@ -293,6 +292,8 @@ class SparsityTest(TableEstimator):
         """
         check_is_fitted(self)
         lines = self.evidence_.single
+        if self.reference_.location is not None:  # A hole is told in the map's own coordinates.
+            lines = replace(lines, reference=replace(self.reference_, location=None))
         holes = find_holes(lines, lines.continuous(), self.alpha)
         holes = [*empty_interior(lines, self.columns_), *holes]
         return hole_table(holes[: whole_number(most, "most")], self.columns_)

@@ -11,6 +11,7 @@ from surefoot.sparsity.balls import Balls
 from surefoot.sparsity.distance import Distance
 from surefoot.sparsity.fingerprints import Fingerprints
 from surefoot.sparsity.nearness import Nearness
+from surefoot.sparsity.places import Places
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.relations import Relations
 from surefoot.sparsity.single import SingleColumns
@@ -64,7 +65,9 @@ class Evidence:
         if adaptive:
             with serial_blas():
                 views += adaptive_views(single, relevance, scale, n_jobs)
-        nearness = Nearness.learn(reference, single.continuous()[:2], counted) if adaptive else None
+        nearness = None
+        if adaptive and reference.location is None:
+            nearness = Nearness.learn(reference.sample, single.continuous()[:2], counted)
         shares = np.array([share for _, share in views])
         unseen, unranked = (
             Unseen.learn(rows, n_categories, groups),
@@ -104,7 +107,7 @@ class Evidence:
         """Whether each view can judge each row. Some need all of their columns."""
         applies = np.ones((len(rows), len(self.views)), np.bool_)
         for v, view in enumerate(self.views):
-            if isinstance(view, Balls | Voids | Relations):
+            if isinstance(view, Balls | Voids | Relations | Places):
                 applies[:, v] = ~np.isnan(rows[:, view.columns]).any(axis=1)
         return applies
 

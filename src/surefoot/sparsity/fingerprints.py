@@ -24,7 +24,7 @@ class Fingerprints:
     def find(cls, reference: Reference) -> list["Fingerprints"]:
         rows = reference.rows
         zeros, is_flag = (rows == 0).mean(axis=0), ((rows == 0) | (rows == 1)).all(axis=0)
-        columns = np.flatnonzero((reference.n_categories == 0) & (is_flag | (zeros > MOSTLY)))
+        columns = np.flatnonzero(reference.is_number & (is_flag | (zeros > MOSTLY)))
         return [cls(reference, columns)] * bool(np.sum(zeros[columns] < 1) >= FEWEST_BITS)
 
     def __post_init__(self) -> None:

@@ -39,7 +39,7 @@ class Hole(NamedTuple):
 
 def _gaps(line: Line) -> Iterator[Hole]:
     """Gaps in one column, judged from the sparser side and less the usual step between values."""
-    values, rows_before = line.values, np.append(0, np.cumsum(line.counts))
+    values, rows_before = line.values, np.append(0, np.cumsum(line.counts, dtype=np.int64))
     at = np.arange(2, len(values) - 3)
     starts = np.array([np.maximum(at - line.window, 0), at + 1])
     stops = np.array([at, np.minimum(at + 1 + line.window, len(values) - 1)])

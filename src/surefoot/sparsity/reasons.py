@@ -13,6 +13,8 @@ from surefoot.folds.groups import NOBODY
 from surefoot.sparsity.balls import Balls
 from surefoot.sparsity.evidence import Evidence
 from surefoot.sparsity.fingerprints import Fingerprints
+from surefoot.sparsity.places import Places
+from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.relations import Relations
 from surefoot.sparsity.single import SingleColumns
 from surefoot.sparsity.unseen import Pairs
@@ -37,8 +39,14 @@ def _listed(parts: list[str]) -> str:
 class Explainer:
     """Each method takes a block of encoded rows and yields a position and a finding for it."""
 
-    def __init__(self, columns: Columns, evidence: Evidence, training: Floats) -> None:
-        self.columns, self.evidence, self.training = columns, evidence, training
+    def __init__(self, columns: Columns, evidence: Evidence) -> None:
+        self.columns, self.evidence = columns, evidence
+        self.training = evidence.distance.reference.rows
+
+    def _compared(self, reference: Reference) -> str:
+        """What the rows of an index are called."""
+        is_whole = len(reference.used) == len(self.evidence.single.reference.used)
+        return "training row" if is_whole else f"of {len(reference.used):,} sampled training rows"
 
     def _cells(self, j: int, *values: float) -> list[str]:
         """Values with as many digits as it takes to tell them apart."""
@@ -114,7 +122,8 @@ class Explainer:
             f"{self.columns.names[j]} = {own}" for j, (own, _) in zip(columns, pairs, strict=True)
         ]
         verb, there = "is" if len(columns) == 1 else "are", _listed([pair[1] for pair in pairs])
-        text = f"{_listed(here)} {verb} far from the most similar training row ({there})"
+        compared = self._compared(self.evidence.distance.reference)
+        text = f"{_listed(here)} {verb} far from the most similar {compared} ({there})"
         return Finding(GAP, columns, text)
 
     def unrelated(self, row: Floats, view: Relations) -> Finding:
@@ -134,12 +143,19 @@ class Explainer:
         )
         return Finding(GAP, self._differing(row, nearest) or [self._rarest(row)], text)
 
+    def remote(self, row: Floats, view: Places) -> Finding:
+        distance = view.location.spell(view.distances(row[None], np.array([NOBODY]))[0])
+        text = f"this place is {distance} from the nearest {self._compared(view.reference)}"
+        return Finding(GAP, view.location.columns, text)
+
     def cause(self, row: Floats, view: View, nearest: int) -> Finding:
         """What a view of several columns has against a row."""
         if isinstance(view, Relations):
             return self.unrelated(row, view)
         if isinstance(view, Fingerprints):
             return self.dissimilar(row, view, nearest)
+        if isinstance(view, Places):
+            return self.remote(row, view)
         if isinstance(view, Pairs):
             [expected], [columns] = view.most_missed(row[None], np.array([NOBODY]))
             if expected:
@@ -154,7 +170,7 @@ class Explainer:
         return self.far(row, nearest)
 
     def findings(
-        self, rows: Floats, table: pd.DataFrame, scores: Floats, alpha: float, nearest: Ints
+        self, rows: Floats, table: pd.DataFrame, scores: Floats, alpha: float
     ) -> list[list[Finding]]:
         """What to say of each row: all that is unseen, and for a flagged row its cause."""
         evidence, found = self.evidence, list[list[Finding]]([] for _ in rows)
@@ -166,14 +182,13 @@ class Explainer:
         for i, finding in self.single(rows[flagged], with_gap):
             found[flagged[i]].append(finding)
 
-        for i in flagged.tolist():
+        nearest = evidence.distance.nearest(rows[flagged], 1)[:, 0]
+        for i, other in zip(flagged.tolist(), nearest.tolist(), strict=True):
             view = by_view[int(scores[i, :-1].argmax())]
             if not found[i] or isinstance(view, Relations | Fingerprints):
                 # One cell far beyond its range breaks every relation, and is the plainer reason.
                 first = isinstance(view, Fingerprints) or len(found[i]) >= MOST_FINDINGS
-                found[i].insert(
-                    0 if first else len(found[i]), self.cause(rows[i], view, nearest[i, 0])
-                )
+                found[i].insert(0 if first else len(found[i]), self.cause(rows[i], view, other))
 
         for i, finding in self.unseen(rows, table):
             if alarms[i, -1]:  # it is the cause, and being far is only its effect

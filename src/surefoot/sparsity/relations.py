@@ -90,7 +90,7 @@ class Relations:
     def find(cls, reference: Reference) -> list["Relations"]:
         rows, found = reference.rows, list[Relations]()
         low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
-        usable = (reference.n_categories == 0) & ((low < rows) & (rows < high)).any(axis=0)
+        usable = reference.is_number & ((low < rows) & (rows < high)).any(axis=0)
         usable &= np.isnan(rows).mean(axis=0) < 0.1
         for logged in (False, True):
             columns = np.flatnonzero(usable & (low > 0) if logged else usable)

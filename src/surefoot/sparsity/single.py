@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.engine.empty_space import gaps_around
+from surefoot.engine.empty_space import gaps_around, places_in
 from surefoot.folds.groups import NOBODY, SHARED, sole_groups
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.unseen import FEW_VALUES
@@ -23,7 +23,8 @@ class Line:
     values: Floats
     groups: Ints
     run_ends: Ints
-    counts: Ints
+    counts: Ints  # in the smallest type that holds them
+    n_rows: int
     new_value_rate: float  # how often a left-out row has a value that no other has
     window: int
 
@@ -31,25 +32,29 @@ class Line:
     def learn(cls, column: int, x: Floats, groups: Ints, window: int) -> "Line":
         known = ~np.isnan(x)
         values, codes = np.unique(x[known], return_inverse=True)
-        sole = sole_groups(codes, groups[known], len(values))
-        firsts = np.flatnonzero(np.diff(sole, prepend=SHARED - 1))
-        sizes = np.diff(firsts, append=len(values))
-        run_ends = np.repeat(np.column_stack([firsts, firsts + sizes - 1]), sizes, axis=0)
-        rate = (np.count_nonzero(sole[codes] != SHARED) + 1) / (len(codes) + 1)
-        run_ends = run_ends.astype(np.int32)
-        return cls(column, values, sole, run_ends, np.bincount(codes), float(rate), window)
+        sole = sole_groups(codes, groups[known], len(values)).astype(np.int32)
+        run_ends = np.empty((0, 2), np.int32)
+        if np.any((sole[window:] == sole[:-window]) & (sole[window:] != SHARED)):
+            firsts = np.flatnonzero(np.diff(sole, prepend=SHARED - 1)).astype(np.int32)
+            stops = np.append(firsts[1:], np.int32(len(values)))
+            run_ends = np.repeat(np.column_stack([firsts, stops - 1]), stops - firsts, axis=0)
+        counts = np.bincount(codes)
+        rate = (counts[sole != SHARED].sum() + 1) / (len(codes) + 1)
+        counts = counts.astype(np.min_scalar_type(counts.max()))
+        return cls(column, values, sole, run_ends, counts, len(codes), float(rate), window)
 
     @cached_property
-    def crowds(self) -> Ints:
-        """The counts, capped well short of all the rows, which a left-out row could never see."""
-        return np.asarray(np.minimum(self.counts, np.clip(self.counts.sum() // 4, 1, MOST_CROWDED)))
+    def tied_share(self) -> float:
+        """The chance that two rows have the same value."""
+        counts = self.counts.astype(np.float64)
+        return float(counts @ (counts - 1) / self.n_rows**2)
 
     def around(self, rows: Floats, skip: Ints) -> Floats:
-        """The values below and above, and the span and number of steps beyond them, `(4, n)`."""
-        x, out = np.array(rows[:, self.column]), np.empty((len(rows), 4))
-        places = np.searchsorted(self.values, x)
+        """The results of `gaps_around`, `(6, n)`."""
+        x, out = np.array(rows[:, self.column]), np.empty((6, len(rows)))
+        places = places_in(self.values, x)
         gaps_around(self.values, self.groups, self.run_ends, x, places, skip, self.window, out)
-        return out.T
+        return out
 
     def rounded(self, rows: Floats) -> Floats:
         """New values, moved to the nearest training value where they are as good as the same.
@@ -58,11 +63,11 @@ class Line:
         such as 2.5 among whole numbers. No left-out row is ever there, so it would always count.
         """
         x = rows[:, self.column]
-        below, above, span, n_steps = self.around(rows, np.full(len(x), NOBODY))
+        below, above, span, n_steps = self.around(rows, np.full(len(x), NOBODY))[:4]
         nearest = np.where(x - below <= (above - x) * (1 + 1e-6), below, above)
         with np.errstate(invalid="ignore"):
             usual = (above - below) * n_steps < 1.49 * span
-        same = np.abs(x - nearest) <= 1e-7 * np.ptp(self.values) / len(self.values)
+        same = np.abs(x - nearest) <= 1e-7 * (self.values[-1] - self.values[0]) / len(self.values)
         return np.where(usual | same, nearest, x)
 
     def surprise(self, rows: Floats, skip: Ints) -> Floats:
@@ -74,12 +79,13 @@ class Line:
         so do many rows on the values beside it.
         """
         x = rows[:, self.column]
-        below, above, span, n_steps = self.around(rows, skip)
-        beyond = np.isinf(below) | np.isinf(above)
-        places = np.searchsorted(
-            self.values, np.where(np.isinf([below, above]), [above, below], [below, above])
+        below, above, span, n_steps, *sides = self.around(rows, skip)
+        beyond, places = np.isinf(below) | np.isinf(above), np.array(sides, np.int64)
+        counts = self.counts[np.where(places < 0, places[::-1], places)].astype(np.float64)
+        # They are capped well short of all the rows, which a left-out row could never see.
+        crowding = np.log(
+            np.minimum(counts, max(min(self.n_rows // 4, MOST_CROWDED), 1)).prod(axis=0)
         )
-        crowding = np.log(self.crowds[np.minimum(places, len(self.values) - 1)]).sum(axis=0)
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             width = np.where(beyond, np.minimum(x - below, above - x), above - below)
             ratio = np.where(n_steps > 0, np.minimum(width / span, 1e300), 0)
@@ -87,7 +93,7 @@ class Line:
             one_step = n_steps * np.log1p(ratio)
             inside = one_step - np.log1p(steps / (1 + ratio))
             inside += (crowding - np.log(self.new_value_rate)) * np.clip(steps - 1, 0, 1)
-        outside = np.log(self.counts.sum() / 2 + 1) + np.where(n_steps > 0, one_step, self.window)
+        outside = np.log(self.n_rows / 2 + 1) + np.where(n_steps > 0, one_step, self.window)
         return np.where(width > 0, np.where(beyond, outside + crowding, inside), 0.0)
 
 
@@ -104,7 +110,7 @@ class SingleColumns:
 
     def __post_init__(self) -> None:
         rows, groups = self.reference.rows, self.reference.groups
-        numeric = np.flatnonzero((self.reference.n_categories == 0) & ~np.isnan(rows).all(axis=0))
+        numeric = np.flatnonzero(self.reference.is_number & ~np.isnan(rows).all(axis=0))
         self.lines = [Line.learn(int(j), rows[:, j], groups, self.window) for j in numeric]
         relevance = self.relevance[numeric]
         self.handicaps = -np.log(relevance / relevance.max(initial=1e-300))
@@ -117,9 +123,7 @@ class SingleColumns:
         """
         lines = [line for line in self.lines if len(line.values) > FEW_VALUES]
         columns = np.array([line.column for line in lines], np.int64)
-        ties = np.array(
-            [line.counts @ (line.counts - 1) / line.counts.sum() ** 2 for line in lines]
-        )
+        ties = np.array([line.tied_share for line in lines])
         worth = self.relevance[columns] * (1 - ties) ** FEW_VALUES
         return columns[np.argsort(-worth, kind="stable")]
 

@@ -17,9 +17,13 @@ N_DISTANCES, OUTSIDE = 3, 2  # the last distance is that beyond the range
 @stored("support")
 @dataclass
 class Support:
-    """`leading` are the few continuous columns that matter most."""
+    """`leading` are the few continuous columns that matter most, apart from any location.
+
+    Distances are taken from the rows of the table that are `indexed`.
+    """
 
     reference: Reference
+    indexed: Ints
     asinh: AsinhScale
     spreads: Floats
     relevance: Floats
@@ -30,33 +34,32 @@ class Support:
 
     @classmethod
     def learn(cls, reference: Reference, relevance: Floats, leading: Ints) -> "Support":
-        asinh = AsinhScale.learn(reference.rows, reference.n_categories)
+        sample = reference.sample
+        asinh = AsinhScale.learn(sample.rows, reference.n_categories)
         # A normal column's is 0.29. One that is nearly constant must not magnify its distances.
-        spreads = np.maximum(centres_and_spreads(asinh(reference.rows))[1], 0.25)
-        return cls(
-            reference, asinh, np.where(reference.n_categories, 1, spreads), relevance, leading
-        )
+        spreads = np.maximum(centres_and_spreads(asinh(sample.rows))[1], 0.25)
+        spreads = np.where(reference.n_categories, 1, spreads)
+        return cls(reference, sample.used, asinh, spreads, relevance, leading)
 
     def __post_init__(self) -> None:
-        rows = self._scaled(self.reference.rows)
-        self.values = [np.unique(x[~np.isnan(x)]) for x in rows.T]
-        self.had_missing = np.isnan(rows).any(axis=0)
-        self.neighbours = Neighbours(self._points(rows))
+        scaled, points = self._placed(replace(self.reference, used=self.indexed).rows)
+        self.values = [np.unique(x[~np.isnan(x)]) for x in scaled.T]
+        self.had_missing = np.isnan(scaled).any(axis=0)
+        self.neighbours = Neighbours(points)
 
     def among(self, used: Ints) -> "Support":
         """The same measures, taken from these rows of the table alone."""
-        return replace(self, reference=replace(self.reference, used=used))
+        return replace(self, indexed=replace(self.reference, used=used).sample.used)
 
-    def _scaled(self, rows: Floats) -> Floats:
-        """The rows with both tails drawn in. A logarithm would stretch the lower one."""
-        return snap(self.asinh(rows) / self.spreads)
-
-    def _points(self, rows: Floats) -> Floats:
-        if not len(self.leading):
-            return np.zeros((len(rows), 1))
-        return np.asarray(
-            np.nan_to_num(rows[:, self.leading]) * np.sqrt(self.relevance[self.leading])
-        )
+    def _placed(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The rows with both tails drawn in, and as points. A logarithm would stretch one tail."""
+        scaled, location = snap(self.asinh(rows) / self.spreads), self.reference.location
+        points = scaled[:, self.leading] * np.sqrt(self.relevance[self.leading])
+        if location is not None:
+            places = location.points(rows)
+            scaled[:, location.columns] = places[:, :2]
+            points = np.hstack([points, places * np.sqrt(self.relevance[location.columns[0]])])
+        return scaled, np.nan_to_num(points) if points.shape[1] else np.zeros((len(rows), 1))
 
     def measure(self, rows: Floats) -> Floats:
         """Five numbers for each row.
@@ -67,7 +70,7 @@ class Support:
         root of the relevance of the cells that say nothing (an unseen category, a newly missing
         value), and how absurdly far out the row is.
         """
-        rows = self._scaled(self.reference.hide(rows))
+        rows, points = self._placed(self.reference.hide(rows))
         nearest, beyond = np.zeros(rows.shape), np.zeros(rows.shape)
         unknown = np.isnan(rows) & ~self.had_missing
         for j, values in enumerate(self.values):
@@ -80,7 +83,7 @@ class Support:
             else:
                 unknown[:, j] |= step > 0
         k = min(self.n_neighbours, len(self.neighbours))
-        distances = self.neighbours.query(self._points(rows), k)[0]
+        distances = self.neighbours.query(points, k)[0]
         outside = np.sqrt(beyond**2 @ self.relevance)
         return np.column_stack(
             [

@@ -7,6 +7,7 @@ import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.folds.groups import NOBODY, SHARED, sole_groups
+from surefoot.sparsity.reference import MOST_INDEXED, Reference
 from surefoot.stored import stored
 
 FEW_VALUES, PAIRED_LEVELS, PAIRED_COLUMNS = 12, 32, 16
@@ -73,13 +74,16 @@ class Pairs:
     by_chance: float = 3.0  # chance alone leaves out a pair that is expected this many times
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, relevance: Floats, groups: Ints) -> "Pairs":
-        columns, levels = [], []
-        for j in np.argsort(-relevance, kind="stable"):
+    def learn(cls, reference: Reference, relevance: Floats) -> "Pairs":
+        rows, n_categories, groups = reference.rows, reference.n_categories, reference.groups
+        columns, levels, ranked = [], [], np.argsort(-relevance, kind="stable")
+        for j in ranked[~np.isin(ranked, reference.located)]:
             if n_categories[j]:
                 values = np.arange(min(n_categories[j], PAIRED_LEVELS), dtype=np.float64)
             else:
-                values = np.unique(rows[~np.isnan(rows[:, j]), j])
+                values = np.unique(rows[:MOST_INDEXED, j])
+                values = values if len(values) > 2 * FEW_VALUES else np.unique(rows[:, j])
+                values = values[~np.isnan(values)]
             if len(values) > 1 and (n_categories[j] or len(values) <= FEW_VALUES):
                 columns.append(j)
                 levels.append(values)

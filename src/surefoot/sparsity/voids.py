@@ -10,6 +10,8 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.space import snap
+from surefoot.engine.empty_space import deepest_voids
+from surefoot.folds.groups import SHARED
 from surefoot.neighbours import Neighbours, content_order
 from surefoot.sparsity.balls import Balls
 from surefoot.stored import stored
@@ -65,19 +67,13 @@ class Voids:
     def statistic(self, rows: Floats, skip: Ints) -> Floats:
         """The log of the most that a ball misses, less the nearer the row is to its rim."""
         points = np.clip(np.nan_to_num(self.view.points(rows), nan=1e9), -1e9, 1e9)
-        # One product finds the few pairs of a row and a ball that holds it, with room for rounding.
-        reaches = 1.001 * self.radii[:, 1] ** 2 + 1e-9 - (self.centres**2).sum(axis=1)
-        left = np.column_stack([2 * points, -(points**2).sum(axis=1), np.ones(len(rows))])
-        inside = left @ np.vstack([self.centres.T, np.ones(len(reaches)), reaches]) > 0
-        i, k = np.divmod(np.flatnonzero(inside), len(reaches) or 1)
-        stays = (self.sources[k] != skip[i]) | (skip[i] < 0)
-        i, k = i[stays], k[stays]
-        own = ((self.groups[k] == skip[i]) & (skip[i] >= 0)).astype(np.int64)
-        distances = np.linalg.norm(points[i] - self.centres[k], axis=1)
-        depths = 1 - distances / np.maximum(self.radii[k, own], 1e-9)
-        found = np.full(len(rows), self.least)
-        np.maximum.at(found, i, self.missing[k, own] * depths)
-        return np.log(found / self.least)
+        balls = np.hstack([self.centres, 1 / np.maximum(self.radii, 1e-9), self.missing])
+        owners = np.column_stack([self.sources, self.groups])
+        found = deepest_voids(
+            points.T.astype(np.float32, order="C"), skip.astype(np.int32), balls.astype(np.float32),
+            np.where(owners < 0, SHARED, owners).astype(np.int32), float(self.least),
+        )  # fmt: skip
+        return np.log(found.astype(np.float64) / self.least)
 
     def could_be_chance(self, statistics: Floats) -> Floats:
         return np.asarray(np.interp(self.least * np.exp(statistics), self.by_chance, [1, 0]))

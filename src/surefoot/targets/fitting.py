@@ -21,6 +21,7 @@ from surefoot.errors import InputError
 from surefoot.estimator import TableEstimator, whole_number
 from surefoot.folds.copies import Distinct
 from surefoot.folds.fold import Fold
+from surefoot.folds.places import place_blocks
 from surefoot.folds.plan import Plan
 from surefoot.folds.splitter import given_folds
 from surefoot.forecasts.outcomes import Grid, Outcomes
@@ -38,7 +39,7 @@ from surefoot.sparsity.support import Support
 from surefoot.targets.target import Target
 from surefoot.wording import count
 
-MOST_EXAMPLES = 256
+MOST_EXAMPLES, MOST_HOLED = 256, 4
 
 
 def examples_of(positions: Ints, y: Floats) -> Ints:
@@ -48,9 +49,32 @@ def examples_of(positions: Ints, y: Floats) -> Ints:
 
 
 def reference_of(encoded: Floats, distinct: Distinct) -> Reference:
-    table = distinct.table
-    hidden = [table.roles.exposure, table.roles.time]
-    return Reference(encoded, table.n_categories, distinct.groups, table.positions, hidden)
+    """On a map, the groups of clustered samples are their blocks."""
+    table, groups, roles = distinct.table, distinct.groups, distinct.table.roles
+    blocks = roles.location and place_blocks(roles.location, table.rows, table.groups)
+    if blocks is not None:
+        groups = np.where(distinct.places >= 0, blocks[distinct.places], groups + len(encoded))
+    return Reference(
+        encoded, table.n_categories, groups, table.positions, [roles.exposure, roles.time],
+        roles.location, len(encoded),
+    )  # fmt: skip
+
+
+def _map_note(table: TrainingTable, blocks: Ints | None) -> str:
+    location = table.roles.location
+    assert location is not None
+    east, north = (table.columns.names[j] for j in location.columns)
+    note = f"{east} and {north} are " + (
+        "longitude and latitude, measured on the sphere."
+        if location.on_sphere
+        else "places on a flat map."
+    )
+    if blocks is None:
+        return note
+    return (
+        f"{note} The samples are clustered, so they were also left out in {blocks.max() + 1:,} "
+        "blocks, which lie about as far from the others as the rest of their area does."
+    )
 
 
 @dataclass(frozen=True)
@@ -77,21 +101,34 @@ class Fitting:
                 f"Calibration needs at least 3 training rows, and got {len(table)} sample(s)."
             )
         bounds = self._bounds(given, table)
-        coordinates = Coordinates.learn(table.rows, table.n_categories, table.columns.kinds)
-        rates, derived = table.per_exposure(), coordinates.calendar(table.rows)
-        relevant = relevance(derived, coordinates.n_categories, rates.y, self.n_jobs)
+        coordinates = Coordinates.learn(
+            table.rows, table.n_categories, table.columns.kinds, roles.location
+        )
+        rates, located = table.per_exposure(), coordinates.located
+        relevant = relevance(
+            coordinates.derived(table.rows), coordinates.n_categories, rates.y, self.n_jobs, located
+        )
         found = relevant[: encoded.shape[1]] / relevant[: encoded.shape[1]].sum()
         reference = reference_of(encoded, distinct)
         support = Support.learn(reference, found, leading_columns(reference, found))
-        points = coordinates(table.rows)[:, support.leading]
+        holed = [*reference.located, *support.leading][:MOST_HOLED]
+        blocks = None if reference.all_groups is distinct.groups else reference.groups
         times = None if roles.time is None else table.rows[:, roles.time]
-        plan = Plan.draw(points, table.groups, times, self._folds(given, distinct), self.seed)
+        plan = Plan.draw(
+            lambda rows: coordinates(table.rows[rows])[:, holed],
+            table.groups,
+            times,
+            self._folds(given, distinct),
+            self.seed,
+            blocks,
+        )
 
         if self.estimator is None:
             with serial_blas():
                 source = Source(encoded, table.positions, coordinates)
-                ground = Groundwork(rates, source, relevant, plan)
-                learnt = BlendLearner(ground, self.seed, self.n_jobs).fit()
+                learnt = BlendLearner(
+                    Groundwork(rates, source, relevant, plan), self.seed, self.n_jobs
+                ).fit()
         else:
             learnt = WrappedLearner(
                 self.estimator, self.X, given.per_exposure(), distinct, self.groups
@@ -112,7 +149,8 @@ class Fitting:
             calibration=calibration, record=record, examples=examples,
             example_table=None if is_ours else _safe_indexing(own, examples),
         )  # fmt: skip
-        return target, [*bounds.notes, *self._notes(target, given, table)]
+        notes = [*bounds.notes, *self._notes(target, given, table)]
+        return target, notes + ([] if roles.location is None else [_map_note(table, blocks)])
 
     def _bounds(self, given: TrainingTable, table: TrainingTable) -> Bounds:
         if self.bounds is not None:

@@ -34,6 +34,8 @@ class NewRows:
     def of(cls, X: Table, test: SparsityTest, roles: ColumnRoles) -> "NewRows":
         """A block of rows is tested only when an answer needs it."""
         rows, test = test.columns_.encode(X, "SurefootRegressor"), copy(test)
+        if roles.location is not None:
+            roles.location.check(test.columns_, rows)
         tested = cache(lambda i, j: test.test_encoded(rows[i:j], None))
         return cls(X, rows, roles.exposures(test.columns_, rows), test, tested)
 
@@ -56,5 +58,5 @@ class NewRows:
             found[f"{prefix}prediction"] = np.reshape(means, shape)[:, k]
             found[f"{prefix}lower"], found[f"{prefix}upper"] = ends[:, k].T
         tested = self.tested(0, len(self))
-        table = self.test.explain_tested(self.X, self.rows, tested, with_nearest=False)
+        table = self.test.explain_tested(self.X, self.rows, tested)
         return table.assign(**found)[[*found, "p_value", "flagged", "reason"]]

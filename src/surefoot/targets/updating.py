@@ -187,7 +187,9 @@ class Update:
         reference = replace(
             whole, table=table, used=np.append(old.used, self.positions), hidden=old.hidden
         )
-        locator = replace(locator, support=replace(locator.support, reference=reference))
+        indexed = np.append(locator.support.indexed, self.positions)
+        support = replace(locator.support, reference=reference, indexed=indexed)
+        locator = replace(locator, support=support)
         if locator.time is not None:
             locator.times = known_times(
                 np.append(locator.times, table[self.positions, locator.time])

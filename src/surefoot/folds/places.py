@@ -1,0 +1,60 @@
+"""Blocks of a map that are left out together.
+
+A sample in a cluster is far closer to the other samples than most of the map is. So samples are
+left out in blocks of such a size that their distances to the rest match those of the map's cells
+(Linnenbrink, Milà, Ludwig & Meyer 2024). The map is taken to be the samples' convex hull.
+"""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial import Delaunay
+from scipy.spatial.distance import cdist
+from scipy.stats import wasserstein_distance
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.location import Location
+from surefoot.neighbours import Neighbours, content_order
+
+MOST_SITES, FEWEST_SITES, N_CELLS, FEWEST_BLOCKS = 1500, 20, 2000, 5
+CLUSTERED = 1.5  # the cells' mean distance to a sample, over the samples' own to another
+
+
+def _cells(flat: Floats, points: Floats) -> Floats:
+    """Points that are spread evenly between these, given where they lie on a `flat` map."""
+    rng, triangles = np.random.default_rng(0), Delaunay(flat, qhull_options="QJ").simplices
+    areas = np.abs(np.linalg.det(flat[triangles[:, 1:]] - flat[triangles[:, :1]])) + 1e-12
+    corners = points[rng.choice(triangles, N_CELLS, p=areas / areas.sum())]
+    return np.asarray(np.einsum("ik,ikj->ij", rng.dirichlet(np.ones(3), N_CELLS), corners))
+
+
+def _matching_blocks(flat: Floats, sites: Floats) -> Ints | None:
+    wanted, between = Neighbours(sites).query(_cells(flat, sites), 1)[0][:, 0], cdist(sites, sites)
+
+    def to_the_rest(blocks: Ints) -> Floats:
+        return np.asarray(
+            between.min(axis=1, where=blocks != blocks[:, None], initial=between.max())
+        )
+
+    if wanted.mean() < CLUSTERED * to_the_rest(np.arange(len(sites))).mean():
+        return None
+    tree = linkage(sites, "ward")
+    counts = np.unique(np.geomspace(FEWEST_BLOCKS, len(sites) / 2, 30).round())
+    tried = (fcluster(tree, count, "maxclust") - 1 for count in counts)
+    return min(tried, key=lambda blocks: wasserstein_distance(to_the_rest(blocks), wanted))
+
+
+def place_blocks(location: Location, rows: Floats, groups: Ints) -> Ints | None:
+    """Each row's block, which holds whole groups. None if the samples are not clustered."""
+    points = location.points(rows)
+    known = np.flatnonzero(~np.isnan(points[:, 0]))
+    sites = known[content_order(points[known], 0.0 * known)[: 4 * MOST_SITES]]
+    sites = sites[np.sort(np.unique(points[sites], axis=0, return_index=True)[1])[:MOST_SITES]]
+    if len(sites) < FEWEST_SITES:
+        return None
+    if (found := _matching_blocks(location.flat(rows[sites]), points[sites])) is None:
+        return None
+    blocks = np.random.default_rng(0).choice(found, len(rows))
+    blocks[known] = found[Neighbours(points[sites]).query(points[known], 1)[1][:, 0]]
+    _, firsts, codes = np.unique(groups, return_index=True, return_inverse=True)
+    blocks = np.unique(blocks[firsts], return_inverse=True)[1][codes]
+    return blocks if blocks.max() >= FEWEST_BLOCKS - 1 else None
