@@ -70,13 +70,12 @@ def test_an_audit_finds_a_rise_and_an_update_follows_it(run, model, houses):
 
 
 def test_a_failed_write_keeps_the_old_model(run, model, monkeypatch):
-    def full(path, data):
-        with path.open("wb") as file:
-            file.write(data[:100])
+    def full(file, array, **_):
+        file.write(array.tobytes()[:100])
         raise OSError(28, "No space left on device")
 
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    monkeypatch.setattr(Path, "write_bytes", full)
+    monkeypatch.setattr(np.lib.format, "write_array", full)
     outcome = run("update new.csv --model m.surefoot")
     assert outcome.status == 2
     assert "No space left" in outcome.err

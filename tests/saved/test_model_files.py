@@ -95,7 +95,7 @@ def test_a_newer_format_is_refused(tmp_path):
     ],
 )
 def test_bad_indices_are_refused_even_under_a_fresh_checksum(tmp_path, name, field, change):
-    content, arrays, version = unpack((STORED / f"{name}.surefoot"))
+    content, arrays, version = unpack(STORED / f"{name}.surefoot")
     number = int(json.dumps(content).split(f'"{field}": {{"array": ')[1].split("}")[0])
     arrays[number] = change(arrays[number])
     pack((tmp_path / "m"), content, arrays, version)

@@ -1,67 +1,44 @@
 """The answers of `surefoot predict`, block by block."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 
 from surefoot.answers.comparables import Comparables
-from surefoot.answers.contributions import Contributions
 from surefoot.answers.totals import Totals
-from surefoot.arrays import Floats
 from surefoot.cli.job import Job
 from surefoot.cli.questions import Questions
+from surefoot.cli.scoring import Columns, Scored, Scorer
+from surefoot.cluster import Cluster
 from surefoot.errors import InputError
 from surefoot.files.new_rows import Block, row_names
 from surefoot.files.output import is_workbook
+from surefoot.files.raster import names_a_raster
 from surefoot.files.rows import Rows
 from surefoot.files.workbook import EXCEL_ROWS
-from surefoot.forecasts.forecast import Forecast
 from surefoot.model import SurefootRegressor
 from surefoot.report.review import Review
-from surefoot.targets.new_rows import NewRows, prefixes
+from surefoot.targets.new_rows import prefixes
 from surefoot.wording import label_text
-
-Columns = Iterator[tuple[str, object]]
 
 
 class Answering:
-    """Call it with each block. Then `totals` and `sheets` are ready, and so is the `review`."""
+    """Call it with the blocks. Then `totals` and `sheets` are ready, and so is the `review`."""
 
     def __init__(self, job: Job, model: SurefootRegressor, questions: Questions) -> None:
         self.job, self.model, self.questions = job, model, questions
         targets, test = model.targets_, model.sparsity_test_
         self.review = Review(model, questions.coverage, questions.joint)
         self.prefixes = prefixes(model.target_names_)
-        self.whys = [Contributions(t, test, model.n_jobs) for t in targets if questions.why]
+        self.scorer = Scorer(model, questions, worded=not names_a_raster(job.output))
         self.finder = Comparables(targets, test, model.labels_) if questions.n_comparables else None
         self.comparables: list[Rows] = []
         divisions = [None] * questions.total + [*filter(None, [questions.total_by])]
         self.sums = {by: [Totals(target, test) for target in targets] for by in divisions}
-
-    def _asked(self, block: Block, forecast: Forecast) -> Iterator[tuple[str, Floats]]:
-        """Each is `(n,)`, or `(n, targets)`. A row with a blank threshold gets a blank chance."""
-        for level in self.questions.levels:
-            yield f"quantile_{level:.12g}", forecast.quantiles(level)[..., 0]
-        for side, threshold in self.questions.thresholds:
-            chance = forecast.chance_above if side == "above" else forecast.chance_below
-            if isinstance(threshold, str):
-                values = block.others[threshold].to_numpy()
-                found = chance(np.nan_to_num(values))
-                found[np.isnan(values)] = np.nan
-                yield f"chance_{side}_{threshold}", found
-            else:
-                yield f"chance_{side}_{threshold.value:.12g}", chance(threshold.value)
-
-    def _why(self, new: NewRows) -> Columns:
-        for prefix, why in zip(self.prefixes, self.whys, strict=False):
-            baselines, found = why(new)
-            yield f"{prefix}why", why.words(new, baselines, found)
-            yield f"{prefix}baseline", baselines
-            yield from zip(
-                (f"{prefix}from_{name}" for name in why.columns.names), found.T, strict=True
-            )
 
     def _compared(self, block: Block, finder: Comparables) -> Columns:
         """Their names and targets go beside the row. A workbook has a sheet with the rest."""
@@ -86,24 +63,31 @@ class Answering:
             if sum(map(len, self.comparables)) >= EXCEL_ROWS:
                 raise InputError(f"A sheet holds {EXCEL_ROWS:,} comparables. Write CSV or Parquet.")
 
-    def __call__(self, block: Block) -> pd.DataFrame:
-        model, questions = self.model, self.questions
-        new = model.new_rows(block.X).tested_at_once(model.n_jobs)
-        forecast, groups = model.forecast(new), self.job.groups_of(block)
-        table = new.assessment(forecast, model.target_names_, questions.coverage, questions.joint)
-        self.review.add(new.rows, table, block.y, groups)
+    def _gathered(self, block: Block, scored: Scored) -> pd.DataFrame:
+        new, groups = self.model.new_rows(block.X).knowing(scored.tested), self.job.groups_of(block)
+        self.review.add(new.rows, scored.assessed, block.y, groups)
         for by, each in self.sums.items():
             labels = pd.Series(["total"] * len(new)) if by is None else block.others[by]
             for totals in each:
                 totals.add(new, labels, groups)
-        asked, found = [*self._asked(block, forecast)], dict[str, object]()
-        for k, prefix in enumerate(self.prefixes):
-            found |= table.iloc[:, 3 * k : 3 * k + 3].items()
-            found |= {prefix + name: own.reshape(len(new), -1)[:, k] for name, own in asked}
-        found |= table.iloc[:, -3:].items()
-        if self.finder is not None:
-            found |= self._compared(block, self.finder)
-        return pd.DataFrame(found | dict(self._why(new)))
+        compared = {} if self.finder is None else dict(self._compared(block, self.finder))
+        return pd.DataFrame(scored.columns | compared | scored.why)
+
+    def __call__(
+        self, blocks: Iterable[Block], cluster: Cluster | None
+    ) -> Iterator[tuple[Block, pd.DataFrame]]:
+        waiting = deque[Block]()
+
+        def tasks() -> Iterator[tuple[pd.DataFrame, dict[str, pd.Series]]]:
+            for block in blocks:
+                waiting.append(block)
+                yield block.X, block.others
+
+        for scored in (
+            cluster.map(self.scorer, tasks()) if cluster else starmap(self.scorer, tasks())
+        ):
+            block = waiting.popleft()
+            yield block, self._gathered(block, scored)
 
     @cached_property
     def totals(self) -> pd.DataFrame | None:

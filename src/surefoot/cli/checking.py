@@ -29,7 +29,7 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
         if corrected:
             verdict = model.check_blocks(raw.correct(block.X) for block in job.blocks())
     warnings = [
-        *alarms.shifted_batch(verdict, test.period_ is not None),
+        *alarms.shifted_batch(verdict, test),
         *alarms.model_warnings(model, job.targets),
     ]
     undone = [f"Corrected before testing: {shift}." for shift in raw.corrections if corrected]
@@ -49,7 +49,10 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
     def findings() -> list[str]:
         return [*test.notes_, *undone, tally.describe_flags(test), *lines]
 
-    job.answer(results, lambda: (job.summary(findings(), warnings), {}))
+    job.answer(
+        ((block, results(block)) for block in job.blocks()),
+        lambda: (job.summary(findings(), warnings), {}),
+    )
     if report:
         report.write_check(warnings, [*undone, *lines])
     job.summarise(findings(), warnings)

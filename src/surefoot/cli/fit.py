@@ -22,6 +22,7 @@ def fit(
     time: options.Time = None,
     weight: options.Weight = None,
     exposure: options.Exposure = None,
+    location: options.Location = None,
     bounds: options.Bounds = None,
     allow_negative: options.AllowNegative = False,
     ignore: options.Ignore = None,
@@ -54,7 +55,7 @@ def fit(
     check_writable(output, [train])
     roles = Roles(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
-        categories=category,
+        categories=category, location=location,
     )  # fmt: skip
     spelling = options.parse_spelling(decimal, date_order)
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:

@@ -28,6 +28,8 @@ def fit_model(
         sparsity_test=SparsityTest(alpha=alpha, n_jobs=SETTINGS["n_jobs"]),
         time_column=training.time_column,
         exposure_column=training.schema.exposure,
+        location_columns=training.schema.location or None,
+        lonlat=training.schema.lonlat,
         bounds=None if bounds is None else _checked_bounds(training, *bounds),
         allow_negative=allow_negative,
         **SETTINGS,
@@ -80,6 +82,9 @@ def open_model(
         _name_targets(model, schema, targets or [])
         if (j := model.targets_[0].roles.exposure) is not None:
             schema.exposure = model.columns_.names[j]
+        if (location := model.targets_[0].roles.location) is not None:
+            schema.location = [model.columns_.names[j] for j in location.columns]
+            schema.lonlat = location.on_sphere
     elif targets:
         schema.name_targets(targets)
     return model, schema

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -21,8 +21,11 @@ from surefoot.files.output import (
     with_results,
     write_file,
     write_standard_output,
+    write_whole,
 )
+from surefoot.files.raster import Raster, is_raster, names_a_raster, open_raster
 from surefoot.files.rows import Rows
+from surefoot.files.samples import read_samples
 from surefoot.files.schema import Schema
 from surefoot.files.source import Source
 from surefoot.files.training import Roles, Training, read_training
@@ -57,6 +60,7 @@ class Job:
     one_sheet: bool
     schema: Schema
     report: Path | None
+    raster: Raster | None  # if the new rows are its cells
 
     @property
     def targets(self) -> dict[str, Floats]:
@@ -69,7 +73,7 @@ class Job:
 
     def answer(
         self,
-        results_for: Callable[[Block], pd.DataFrame],
+        answered: Iterable[tuple[Block, pd.DataFrame]],
         finish: MoreSheets,
     ) -> None:
         """Write every new row with its results.
@@ -82,8 +86,7 @@ class Job:
         def rows() -> Iterator[Rows]:
             n_done = 0
             with working("Working through the new rows") as progress:
-                for block in self.blocks():
-                    results = results_for(block)
+                for block, results in answered:
                     n_done += len(results)
                     progress.update(progress.task_ids[0], description=f"{n_done:,} new rows done")
                     yield with_results(source.header, block, results, identifier)
@@ -92,7 +95,9 @@ class Job:
         self.write(rows(), finish)
 
     def write(self, blocks: Iterable[Rows], more: MoreSheets | None = None) -> None:
-        if self.output is not None:
+        if self.output is not None and self.raster and names_a_raster(self.output):
+            write_whole(self.output, partial(self.raster.write, blocks=blocks))
+        elif self.output is not None:
             write_file(self.output, blocks, more)
         elif sys.stdout.isatty():
             print_table(*first_rows(blocks))
@@ -139,7 +144,7 @@ def open_job(
     output = None if paths.output == Path("-") else paths.output
     inputs = paths.inputs
     if output is not None:
-        check_destination(output, inputs)
+        check_destination(output, inputs, is_raster(paths.new))
     if paths.report is not None:
         check_report(paths.report, inputs, output)
     one_sheet = schema is None and paths.train is None and paths.train_sheet is None
@@ -147,13 +152,22 @@ def open_job(
     training, sources = None, list[Source]()
     with ExitStack() as stack:
         stack.enter_context(compile_notice())
+        raster = None
+        if paths.new is not None and is_raster(paths.new) and not one_sheet:
+            raster = stack.enter_context(open_raster(paths.new))
         with working("Reading"):
             if schema is None:
                 sheet = paths.sheet if one_sheet else paths.train_sheet
-                sources.append(stack.enter_context(open_table(inputs[0], sheet, named)))
-                training = read_training(sources[0], roles, spelling)
+                sources.append(old := stack.enter_context(open_table(inputs[0], sheet, named)))
+                training = (
+                    read_samples(old, raster, roles, spelling)
+                    if raster
+                    else read_training(old, roles, spelling)
+                )
                 schema = training.schema
-            if paths.new is not None and not one_sheet:
+            if raster:
+                sources.append(raster.source(schema.predictors, schema.location, schema.lonlat))
+            elif paths.new is not None and not one_sheet:
                 new = open_table(paths.new, paths.sheet, schema.predictors)
                 sources.append(stack.enter_context(new))
 
@@ -162,4 +176,4 @@ def open_job(
 
             if paths.new is not None:
                 next(blocks())  # Most mistakes show in the first block. Find them before the fit.
-        yield Job(training, sources, blocks, output, one_sheet, schema, paths.report)
+        yield Job(training, sources, blocks, output, one_sheet, schema, paths.report, raster)

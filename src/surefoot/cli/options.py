@@ -124,7 +124,8 @@ NewFile = Annotated[
     Path,
     typer.Argument(
         metavar="NEW",
-        help="The new rows: CSV, TSV, gzipped CSV, Parquet or Excel, or - for standard input.",
+        help="The new rows: CSV, TSV, gzipped CSV, Excel, ODS, Parquet or a folder of it, a "
+        "GeoTIFF, or - for standard input.",
         show_default=False,
     ),
 ]
@@ -160,8 +161,8 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="Write to a .csv, .tsv, .csv.gz, .parquet, .xlsx or .jsonl file. Without it, a "
-        "terminal gets a table and a pipe gets CSV.",
+        help="Write to a .csv, .tsv, .csv.gz, .parquet, .xlsx or .jsonl file, or for a raster "
+        "a .tif. Without it, a terminal gets a table and a pipe gets CSV.",
     ),
 ]
 Model = Annotated[
@@ -201,6 +202,17 @@ Exposure = Annotated[
     typer.Option(
         metavar="COLUMN", help="The target grows in proportion to this, such as years at risk."
     ),
+]
+Location = Annotated[
+    str | None,
+    typer.Option(
+        metavar="X,Y",
+        help="The rows are places on a map, with these coordinates. Columns named like lon and lat "
+        "are measured on the sphere.",
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
 ]
 Report = Annotated[
     Path | None,

@@ -1,5 +1,6 @@
 """surefoot predict"""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -72,6 +73,7 @@ def predict(
     time: options.Time = None,
     weight: options.Weight = None,
     exposure: options.Exposure = None,
+    location: options.Location = None,
     bounds: options.Bounds = None,
     allow_negative: options.AllowNegative = False,
     ignore: options.Ignore = None,
@@ -82,6 +84,7 @@ def predict(
     train_sheet: options.TrainSheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Predict rows with intervals, and flag the unusual ones.
 
@@ -93,6 +96,7 @@ def predict(
       surefoot predict new.csv --train past.csv --target price
       surefoot predict houses.xlsx --target price --coverage 80 -o answer.xlsx
       surefoot predict new.csv --model price.surefoot --above asking --why --total
+      surefoot predict layers.tif --train samples.csv --target zinc --location x,y -o map.tif
     """
     questions = Questions(
         coverage=options.parse_share(coverage, "--coverage", 90),
@@ -109,7 +113,7 @@ def predict(
         options.refuse_with_model(
             train=train, method=method, group=group, time=time, allow_negative=allow_negative,
             ignore=ignore, number=number, date=date, category=category, train_sheet=train_sheet,
-            weight=weight, exposure=exposure, bounds=bounds,
+            weight=weight, exposure=exposure, bounds=bounds, location=location,
         )  # fmt: skip
     elif not target:
         raise InputError("Give --target, the column to predict, or else --model.")
@@ -118,6 +122,7 @@ def predict(
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.ordering import later_column
     from surefoot.cli.predicting import totals_file, write_predictions
+    from surefoot.cluster import connected
     from surefoot.files.new_rows import Wanted
     from surefoot.files.training import Roles
     from surefoot.model import SurefootRegressor
@@ -125,12 +130,15 @@ def predict(
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
-        categories=category,
+        categories=category, location=location,
     )  # fmt: skip
     spelling = options.parse_spelling(decimal, date_order)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
     wanted = Wanted(questions.threshold_columns, [*filter(None, [total_by])])
-    with open_job(paths, roles, spelling, schema, wanted) as job:
+    with (
+        open_job(paths, roles, spelling, schema, wanted) as job,
+        connected(scheduler) if scheduler else nullcontext() as cluster,
+    ):
         beside = totals_file(job, questions, paths.inputs)
         questions.check(job.schema)
         found = list[str]()
@@ -145,4 +153,4 @@ def predict(
                 )
             model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
         assert isinstance(model, SurefootRegressor)
-        write_predictions(job, model, questions, [*found, *notes_of(model)], beside)
+        write_predictions(job, model, questions, [*found, *notes_of(model)], beside, cluster)

@@ -1,5 +1,6 @@
 """The work of `surefoot predict`: the rows, the totals, the report and the summary."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from surefoot.cli.questions import Questions
 from surefoot.cli.reporting import start_report
 from surefoot.cli.summary import Tally, describe_totals
 from surefoot.cli.terminal import say
+from surefoot.cluster import Cluster
 from surefoot.files.new_rows import Block
 from surefoot.files.output import beside, check_destination, is_workbook, write_file
 from surefoot.files.rows import Rows
@@ -33,6 +35,7 @@ def write_predictions(
     questions: Questions,
     notes: list[str],
     totals_path: Path | None,
+    cluster: Cluster | None,
 ) -> None:
     answering, report = Answering(job, model, questions), start_report(job, model)
     tally, coverage = Tally(model.target_names_), questions.coverage
@@ -40,11 +43,12 @@ def write_predictions(
         each = f"{answering.review.coverage:.1%}"
         notes = [*notes, f"For a row's intervals to hold together, each is at {each}."]
 
-    def results(block: Block) -> pd.DataFrame:
-        tally.add(table := answering(block), block.y)
-        if report:
-            report.digest.add(block, table)
-        return table
+    def answered() -> Iterator[tuple[Block, pd.DataFrame]]:
+        for block, table in answering(job.blocks(), cluster):
+            tally.add(table, block.y)
+            if report:
+                report.digest.add(block, table)
+            yield block, table
 
     def totals(most: int) -> list[str]:
         """Of too many, only any grand total, which is the last."""
@@ -64,7 +68,7 @@ def write_predictions(
         ]
 
     job.answer(
-        results, lambda: (job.summary(findings(), answering.review.warnings), answering.sheets())
+        answered(), lambda: (job.summary(findings(), answering.review.warnings), answering.sheets())
     )
     if totals_path is not None and answering.totals is not None:
         write_file(totals_path, [Rows.of(answering.totals)])

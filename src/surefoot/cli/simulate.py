@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from surefoot.cli import options
 from surefoot.errors import InputError
 
 
@@ -30,9 +31,7 @@ def simulate(
     workers: Annotated[
         int | None, typer.Option(min=1, help="Local processes.  [default: one for each core]")
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
-    ] = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Run a simulation study.
 

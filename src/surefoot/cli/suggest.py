@@ -35,6 +35,7 @@ def suggest(
     n: Annotated[int, typer.Option("-n", "--n", min=1, help="How many rows to suggest.")] = 5,
     output: options.Output = None,
     group: options.Group = None,
+    location: options.Location = None,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
     date: options.Dates = None,
@@ -57,7 +58,7 @@ def suggest(
     if saved is not None:
         options.refuse_with_model(
             train=train, group=group, ignore=ignore, number=number, date=date, category=category,
-            train_sheet=train_sheet,
+            train_sheet=train_sheet, location=location,
         )  # fmt: skip
     elif target is None or (train is None and candidates is None):
         raise InputError("Give --train and --target, the rows measured so far, or else --model.")
@@ -69,7 +70,15 @@ def suggest(
     from surefoot.model import SurefootRegressor
 
     paths = Paths(candidates, train, output, sheet, train_sheet, saved)
-    roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
+    roles = Roles(
+        target,
+        group,
+        ignored=ignore,
+        numbers=number,
+        dates=date,
+        categories=category,
+        location=location,
+    )
     spelling = options.parse_spelling(decimal, date_order)
     model, schema = (
         open_model(saved, [*filter(None, [target])], None, predicting=True)

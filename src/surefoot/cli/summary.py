@@ -23,6 +23,7 @@ _USES = {
     "identifier": "Not used, identifiers",
     "empty": "Not used, empty",
     "ignored": "Not used, ignored",
+    "unmapped": "Not used, as the raster has no such band",
 }
 _LISTED = 30
 _ONLY_LATER = r"^([^;]+) = [^;=]+ is after the training range [^;]+$"

@@ -15,6 +15,7 @@ from surefoot.columns.space import snap
 from surefoot.errors import InputError
 from surefoot.stored import stored
 
+DEGREES = {"longitude": 360, "latitude": 90}  # the most, either way
 EARTH_KM = 6371.0088  # the mean radius
 FLAT_WITHIN = 0.1  # radians from the centre. A flat map then errs by under 0.2% of a distance
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -92,7 +93,7 @@ class Location:
 
     def check(self, columns: Columns, rows: Floats) -> None:
         """Refuse degrees that no place has."""
-        for j, most, what in zip(self.columns, (360, 90), ("longitude", "latitude"), strict=True):
+        for j, (what, most) in zip(self.columns, DEGREES.items(), strict=True):
             wrong, rule = (
                 self.on_sphere & (np.abs(rows[:, j]) > most),
                 f"It lies from -{most} to {most}.",

@@ -33,8 +33,10 @@ class ColumnRoles:
     ) -> "ColumnRoles":
         places = [None if name is None else columns.find(name) for name in (time, exposure)]
         roles = cls(places[0], places[1], location)
-        for j in (j for j in (location.columns if location else ()) if j in places):
-            raise InputError(f"{columns.names[j]!r} is a coordinate, and can have no other role.")
+        if both := [k for k in (location.columns if location else ()) if k in places]:
+            raise InputError(
+                f"{columns.names[both[0]]!r} is a coordinate, and can have no other role."
+            )
         if (j := roles.time) is not None and columns.kinds[j] not in (DATE, NUMBER):
             raise InputError(f"The time column {columns.names[j]!r} must hold dates or numbers.")
         if (j := roles.exposure) is not None and columns.kinds[j] != NUMBER:

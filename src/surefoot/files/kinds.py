@@ -12,7 +12,9 @@ from surefoot.files.text import as_text, fold, matches, missing_as_null, tidy
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*)|.*[a-z]I[dD]")
 # Names that programs give to row numbers. A real predictor may be called "index" too.
-_NO_NAME = re.compile(r"(?i)|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|row[ _.]?names")
+_NO_NAME = re.compile(
+    r"(?i)|unnamed: \d+|\.\.\.\d+|__index_level_\d+__|__null_dask_index__|row[ _.]?names"
+)
 _COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|row([ _.]?(number|num|no))?")
 _SAMPLE_ROWS = 20_000
 

@@ -14,7 +14,7 @@ from surefoot.files.numerals import Numerals
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
 from surefoot.files.text import DASHES, as_text, tidy
-from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts
+from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts, refuse_unless_places
 
 
 @dataclass(frozen=True)
@@ -148,6 +148,11 @@ def read_new(
         if schema.exposure is not None:
             place = places[schema.exposure]
             refuse_unless_amounts(source, cells, place, numbers[place], "an exposure")
+        X = pd.DataFrame(columns)
+        if schema.location:
+            refuse_unless_places(
+                source, cells, [places[name] for name in schema.location], schema, X
+            )
         y = np.full((len(cells), len(schema.targets)), np.nan)
         for k, place in [*targets.items()]:
             try:
@@ -158,7 +163,7 @@ def read_new(
                 # Predictions do not need the target, so a "to do" there does not stop them.
                 note(source.notes, f"The target is not checked in every row. {error}")
                 del targets[k]
-        yield Block(cells, pd.DataFrame(columns), y if targets else None, numbers, others(cells))
+        yield Block(cells, X, y if targets else None, numbers, others(cells))
     if empty and only_blank_target:
         blank = " and ".join(map(repr, schema.targets))
         raise InputError(

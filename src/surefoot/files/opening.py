@@ -12,9 +12,10 @@ from typing import IO
 
 from surefoot.columns.limits import MAX_COLUMNS
 from surefoot.errors import InputError
+from surefoot.files import raster
 from surefoot.files.delimited import open_delimited
 from surefoot.files.excel import open_excel
-from surefoot.files.parquet import open_parquet
+from surefoot.files.parquet import SIGNATURE, open_parquet
 from surefoot.files.source import Source
 
 STANDARD_INPUT = Path("-")
@@ -31,8 +32,8 @@ def open_table(
     with TemporaryDirectory(prefix="surefoot-") as folder:
         scratch = Path(folder)
         try:
-            path = _plain_file(path, scratch)
-            start = _first_bytes(path)
+            path = path if path.is_dir() else _plain_file(path, scratch)
+            start = SIGNATURE if path.is_dir() else _first_bytes(path)
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {label}: {cause}.") from None
@@ -40,8 +41,12 @@ def open_table(
             source = open_excel(path, label, wanted, sheet)
         elif sheet is not None:
             raise InputError(f"{label} is not a workbook, so it has no sheet {sheet!r}.")
-        elif start == b"PAR1":
+        elif start == SIGNATURE:
             source = open_parquet(path, label)
+        elif start in raster.SIGNATURES:
+            raise InputError(
+                f"{label} is a raster. Name it as the new rows, with the samples as --train."
+            )
         else:
             source = open_delimited(path, label, wanted, scratch)
         if len(source.header) > MAX_COLUMNS:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from surefoot.errors import InputError
 from surefoot.files.new_rows import Block
+from surefoot.files.raster import names_a_raster
 from surefoot.files.rows import Rows
 from surefoot.files.text import fold_names
 from surefoot.files.workbook import MoreSheets, write_workbook
@@ -28,23 +29,30 @@ def with_results(
     while taken.intersection(fold_names(names)):
         names = [f"surefoot_{name}" for name in names]
     columns = Rows.of(results).results
-    return Rows([*header, *names], block.cells.columns, columns, block.numbers, identifier)
+    return Rows(
+        [*header, *names], block.cells.columns, columns, block.numbers, identifier, block.cells.rows
+    )
 
 
 def is_workbook(path: Path | None) -> bool:
-    return path is not None and _format(path) == WORKBOOK
+    return path is not None and path.name.lower().endswith(WORKBOOK)
 
 
 def beside(path: Path, word: str) -> Path:
     """The name for a second table: answer.csv gives answer-totals.csv."""
+    if names_a_raster(path):
+        path = path.with_suffix(".csv")
     n = len(_format(path))
     return path.with_name(f"{path.name[:-n]}-{word}{path.name[-n:]}")
 
 
-def check_destination(path: Path, inputs: Sequence[Path]) -> None:
+def check_destination(path: Path, inputs: Sequence[Path], has_grid: bool = False) -> None:
     """Refuse a bad destination before the long work."""
     check_writable(path, inputs)
-    _format(path)
+    if not names_a_raster(path):
+        _format(path)
+    elif not has_grid:
+        raise InputError(f"{path} would be a raster, which needs the new rows to be one too.")
 
 
 def check_writable(path: Path, inputs: Sequence[Path]) -> None:
@@ -54,6 +62,10 @@ def check_writable(path: Path, inputs: Sequence[Path]) -> None:
     if path.exists() and any(_same_file(path, other) for other in inputs):
         raise InputError(f"{path} is also an input. Choose another name for the output.")
     folder = path.resolve().parent
+    if path.suffix.lower() == ".parquet" and any(
+        own.is_dir() and folder.is_relative_to(own.resolve()) for own in inputs
+    ):
+        raise InputError(f"{path} would become part of an input. Write it to another folder.")
     if not folder.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):

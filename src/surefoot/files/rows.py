@@ -22,7 +22,8 @@ def as_cells(column: pd.Series) -> pa.Array:
 class Rows:
     """`numbers` holds, by position, the values of those own columns that were read as numbers.
 
-    `identifier` is the position of the own column that names the rows.
+    `identifier` is the position of the own column that names the rows, and `file_rows` are their
+    numbers in the file that they came from.
     """
 
     header: list[str]
@@ -30,6 +31,7 @@ class Rows:
     results: list[pa.Array]
     numbers: dict[int, np.ndarray]
     identifier: int = 0
+    file_rows: np.ndarray | None = None
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Rows":

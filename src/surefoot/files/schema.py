@@ -18,12 +18,13 @@ class Schema:
     Attributes
     ----------
     kinds : each column's use, in the file's order: one of `PREDICTOR_KINDS`, or "target",
-        "group", "weight", "identifier", "empty" or "ignored".
+        "group", "weight", "identifier", "empty", "ignored" or "unmapped".
     categories : each category column's values, in their commonest spelling.
     units : the sign or word beside a number column's values, such as "$" or "%".
     largest : each number column's largest magnitude, which tells 12 from 12% in a new file.
     separator, decimal, date_order : how the training file was written, where it showed that.
     exposure : the number column that the target grows in proportion to.
+    location, lonlat : any coordinates, east first, and whether they are degrees.
     """
 
     targets: list[str] = field(default_factory=list)
@@ -35,6 +36,8 @@ class Schema:
     decimal: str | None = None
     date_order: str | None = None
     exposure: str | None = None
+    location: list[str] = field(default_factory=list)
+    lonlat: bool = False
 
     @classmethod
     def of(cls, columns: Columns) -> "Schema":

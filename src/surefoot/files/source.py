@@ -31,8 +31,13 @@ class Cells:
         chosen = pa.array(keep)
         return Cells([column.filter(chosen) for column in self.columns], self.rows[keep])
 
+    def slice(self, start: int, stop: int) -> "Cells":
+        return Cells([column[start:stop] for column in self.columns], self.rows[start:stop])
+
     @staticmethod
     def join(blocks: list["Cells"]) -> "Cells":
+        if len(blocks) == 1:
+            return blocks[0]
         pieces = zip(*(block.columns for block in blocks), strict=True)
         rows = np.concatenate([block.rows for block in blocks])
         return Cells([pa.concat_arrays(piece) for piece in pieces], rows)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from surefoot.columns.limits import MAX_CATEGORIES, MAX_TRAINING_ROWS
+from surefoot.columns.location import are_degrees, is_north_first
 from surefoot.errors import InputError
 from surefoot.files.categories import learn_categories, read_categories
 from surefoot.files.kinds import guess_kind
@@ -15,7 +16,13 @@ from surefoot.files.schema import Schema
 from surefoot.files.serials import is_serial
 from surefoot.files.source import Cells, Source
 from surefoot.files.text import missing_as_null
-from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts, unanimous
+from surefoot.files.values import (
+    Spelling,
+    ValueReader,
+    refuse_unless_amounts,
+    refuse_unless_places,
+    unanimous,
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class Roles:
     numbers: Sequence[str] | None = None
     dates: Sequence[str] | None = None
     categories: Sequence[str] | None = None
+    location: str | None = None
+    unmapped: Sequence[str] = ()  # columns that a raster lacks
 
     @property
     def targets(self) -> list[str]:
@@ -81,6 +90,18 @@ def _targets(reader: ValueReader, cells: Cells, names: list[str], schema: Schema
     return found
 
 
+def location_places(source: Source, roles: Roles) -> list[int]:
+    """Those of the coordinates, east first, or none."""
+    if roles.location is None:
+        return []
+    places = [source.require(name) for name in roles.location.split(",") if "," in roles.location]
+    if len(set(places)) != 2 or len(places) != 2:
+        raise InputError(
+            f"--location takes two columns, written like x,y. It was {roles.location!r}."
+        )
+    return places[:: -1 if is_north_first([source.names[j] for j in places]) else 1]
+
+
 def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     told = _told_kinds(source, roles)
     reader = ValueReader(source, spelling)
@@ -124,6 +145,10 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     schema.decimal, schema.date_order = unanimous(reader.marks), unanimous(reader.orders)
     X = pd.DataFrame(columns)
     _refuse_unlabelled_totals(source, cells, X, y)
+    if located := location_places(source, roles):
+        schema.location = [source.names[place] for place in located]
+        schema.lonlat = are_degrees(schema.location, X[schema.location].to_numpy())
+        refuse_unless_places(source, cells, located, schema, X)
     time_column = None if time_place is None else source.names[time_place]
     training = Training(
         schema=schema,
@@ -151,7 +176,7 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
 def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
     for name in source.names:
         source.find(name)  # Refuses a name that two columns share.
-    told: dict[int, str] = {}
+    told = dict.fromkeys(location_places(source, roles), "number")
     for kind, names in {
         "target": roles.targets,
         "group": [] if roles.group is None else [roles.group],
@@ -170,7 +195,7 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
     for kind in ("group", "weight"):
         if list(told.values()).count(kind) > 1:
             raise InputError(f"Only one column can be the {kind}.")
-    return told
+    return dict.fromkeys(map(source.require, roles.unmapped), "unmapped") | told
 
 
 def _all_rows(source: Source) -> Cells:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from surefoot.columns.location import DEGREES
 from surefoot.files.dates import Dates
 from surefoot.files.numerals import Numerals, is_word
 from surefoot.files.schema import Schema
@@ -166,3 +168,14 @@ def refuse_unless_amounts(
         raise source.fault(
             cells, place, wrong, f"{fault}, but every row needs {what} of 0 or more."
         )
+
+
+def refuse_unless_places(
+    source: Source, cells: Cells, places: list[int], schema: Schema, X: pd.DataFrame
+) -> None:
+    """Longitude and latitude, at these `places` of the file, must lie on the globe."""
+    for name, place, (what, most) in zip(schema.location, places, DEGREES.items(), strict=True):
+        if schema.lonlat and (wrong := np.abs(X[name].to_numpy()) > most).any():
+            raise source.fault(
+                cells, place, wrong, f"is no {what}, which lies from -{most} to {most}."
+            )

@@ -1,6 +1,7 @@
 """Pictures, drawn with Matplotlib, in the style of scikit-learn's displays."""
 
 from surefoot.plots.band import BandDisplay, VarianceDisplay
+from surefoot.plots.maps import MapDisplay
 from surefoot.plots.results import CoverageDisplay, IntervalsDisplay
 from surefoot.plots.smoothing import KernelDisplay, TuningDisplay
 from surefoot.plots.sparsity_map import SparsityMapDisplay
@@ -13,6 +14,7 @@ __all__ = [
     "CoverageDisplay",
     "IntervalsDisplay",
     "KernelDisplay",
+    "MapDisplay",
     "SparsityMapDisplay",
     "SurfaceDisplay",
     "TreeDisplay",

@@ -19,7 +19,7 @@ from surefoot.plots.style import BLUE, FLAGGED, LEGEND, RED, Display, name_of, p
 from surefoot.scores import covered
 
 
-def _columns(results: pd.DataFrame, *names: str) -> Floats:
+def result_columns(results: pd.DataFrame, *names: str) -> Floats:
     if missing := [name for name in names if name not in getattr(results, "columns", ())]:
         raise InputError(f"The results lack {', '.join(missing)}. Give the table from assess.")
     return np.column_stack([np.asarray(results[name], np.float64) for name in names])
@@ -64,7 +64,7 @@ class IntervalsDisplay(Display):
         cls, results: pd.DataFrame, y: ArrayLike | None = None, *, ax: Axes | None = None
     ) -> Self:
         """`results` is a table from `assess`."""
-        values = _columns(results, "prediction", "lower", "upper", "flagged")
+        values = result_columns(results, "prediction", "lower", "upper", "flagged")
         truth = None if y is None else _truth(y, len(values))
         target = "prediction" if y is None else name_of(y)
         return cls(values[:, 0], values[:, 1:3], values[:, 3] > 0, truth, target).plot(ax)
@@ -147,7 +147,7 @@ class CoverageDisplay(Display):
 
 def count_covered(results: pd.DataFrame, y: ArrayLike) -> Floats:
     """For each band of p-values, the rows with a known `y` and those covered, `(2, bands)`."""
-    values = _columns(results, "lower", "upper", "p_value")
+    values = result_columns(results, "lower", "upper", "p_value")
     truth = _truth(y, len(values))
     values, truth = values[~np.isnan(truth)], truth[~np.isnan(truth)]
     bands = np.digitize(values[:, 2], list(P_VALUE_BANDS.values()))

@@ -44,9 +44,13 @@ def failed_coverage(audit: Audit) -> Iterator[Point]:
         )
 
 
-def shifted_batch(verdict: BatchVerdict, in_time: bool) -> Iterator[Point]:
-    """Later rows differ in their season, so in time only the flags count."""
-    if verdict.too_many_flagged or (verdict.alarm and not in_time):
+def shifted_batch(verdict: BatchVerdict, test: SparsityTest) -> Iterator[Point]:
+    """Later rows differ in their season, so in time only the flags count.
+
+    Any map reaches beyond its samples, so there the flags are a warning only if most rows have one.
+    """
+    is_usual = test.reference_.location is not None and 2 * verdict.n_flagged <= verdict.n_rows
+    if (verdict.too_many_flagged and not is_usual) or (verdict.shifts and test.period_ is None):
         flags = (
             f"{verdict.n_flagged:,} of {verdict.n_rows:,} are flagged, where chance would flag "
             f"about {verdict.n_expected:,.0f}. "

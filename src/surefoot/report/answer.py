@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.report.digest import Digest
+from surefoot.report.digest import MOST_EXPLAINED, Digest
 from surefoot.report.points import Point, percent
 from surefoot.sparsity.reasons import BEYOND, GAP, MISSING, UNSEEN
 from surefoot.wording import clipped, count
@@ -43,13 +43,15 @@ def flags(digest: Digest, alpha: float, coverage: float | None, warned: bool) ->
             text += f" About {100 * coverage:g}% of their intervals should hold the true value."
         yield Point(f"Trust {count(n - flagged, 'row')}.", text)
     if flagged:
+        about = "About " * (flagged > MOST_EXPLAINED)
         common = digest.causes.most_common(MOST_CAUSES)
         causes = [
-            f"{count(rows, 'row')}: {CAUSES[kind].format(clipped(name))}"
+            f"{about}{count(rows, 'row')}: {CAUSES[kind].format(clipped(name))}"
             for (kind, name), rows in common
         ]
-        if rest := flagged - sum(rows for _, rows in common):
-            causes.append(f"{count(rest, 'row')}: other reasons")
+        if len(common) < len(digest.causes):
+            rest = flagged - sum(rows for _, rows in common)
+            causes.append(f"{about}{count(rest, 'row')}: other reasons")
         yield Point(
             f"Check {count(flagged, 'flagged row')} ({percent(flagged / n)}).",
             "The training data has few rows like these, so a prediction for them rests on less "

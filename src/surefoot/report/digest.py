@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from surefoot.plots.results import count_covered
 from surefoot.sparsity.estimator import SparsityTest
 
 MOST_LISTED, MOST_OTHERS, MOST_DRAWN = 300, 100, 600
+PLACE = "the place"
+MOST_MAPPED, MOST_EXPLAINED = 100_000, 2000
 
 
 def of_target(results: pd.DataFrame, prefix: str) -> pd.DataFrame:
@@ -54,6 +57,7 @@ class Digest:
 
     Those are a uniform `sample` to draw, the `loneliest` flagged rows and the first `others` to
     list, and the first of the `series` that the first row is in, by the columns `series_by`.
+    There are samples of the `flagged` rows too, and with a location of those to be `mapped`.
     `prefixes` start the names of each target's results. `identifier` is the name and
     position of a column that names the rows.
     """
@@ -67,10 +71,12 @@ class Digest:
     ) -> None:
         self.test, self.prefixes, self.identifier = test, prefixes, identifier
         self.series_by, self.n_rows, self.n_flagged = series_by, 0, 0
-        self.causes: Counter[tuple[str, str]] = Counter()
+        self.located = [test.columns_.names[j] for j in test.reference_.located]
         self.covered = np.zeros((len(prefixes), 2, len(P_VALUE_BANDS)))
         self.sample: Kept | None = None
         self.loneliest: Kept | None = None
+        self.flagged: Kept | None = None
+        self.mapped: Kept | None = None
         self.others: Kept | None = None
         self.series: Kept | None = None
         self._rng = np.random.default_rng(0)
@@ -92,6 +98,11 @@ class Digest:
         rows, flags = self._rows(block, results), results["flagged"].to_numpy()
         self.n_rows, self.n_flagged = self.n_rows + len(rows), self.n_flagged + int(flags.sum())
         self.sample = _merge(self.sample, rows, " lot", MOST_DRAWN)
+        if self.located:
+            numbers = rows.results.select_dtypes(["number", "bool"])
+            self.mapped = _merge(
+                self.mapped, Kept(block.X[self.located], numbers), " lot", MOST_MAPPED
+            )
         if not flags.all():
             self.others = _merge(
                 self.others, rows.take(np.flatnonzero(~flags)), " row", MOST_OTHERS
@@ -102,10 +113,18 @@ class Digest:
             self.series = _merge(self.series, rows.take(np.flatnonzero(same)), " row", MOST_DRAWN)
         if flags.any():
             flagged = rows.take(np.flatnonzero(flags))
-            self._count_causes(self.test.reasons(flagged.X))
+            self.flagged = _merge(self.flagged, flagged, " lot", MOST_EXPLAINED)
             self.loneliest = _merge(self.loneliest, flagged, "p_value", MOST_LISTED)
 
-    def _count_causes(self, found: pd.DataFrame) -> None:
-        """A row counts once, under the first thing wrong with it and the first column blamed."""
-        for kind, columns in zip(found["kind"], found["columns"], strict=True):
-            self.causes[kind, columns[0]] += 1
+    @cached_property
+    def causes(self) -> Counter[tuple[str, str]]:
+        """A row counts once, under the first thing wrong with it and the first column blamed.
+
+        Of many flagged rows, the counts are estimated from a sample.
+        """
+        if self.flagged is None:
+            return Counter()
+        found = self.test.reasons(self.flagged.X)
+        names = (PLACE if own[0] in self.located else own[0] for own in found["columns"])
+        counts = Counter(zip(found["kind"], names, strict=True))
+        return Counter({key: n * self.n_flagged // len(found) for key, n in counts.items()})

@@ -28,6 +28,8 @@ def _columns(kept: Kept, digest: Digest, flagged: bool) -> Iterator[tuple[str, l
     if digest.identifier:
         head = clipped(digest.identifier[0], 20) or "Name"
         yield head, [Cell(clipped(name, LONGEST_CELL)) for name in results[" name"]]
+    for name in digest.located:
+        yield clipped(name, 20), [Cell(f"{x:.8g}", x) if x == x else Cell("") for x in kept.X[name]]
     # The numbers for each target come before the p-value.
     for name in results.columns[: results.columns.get_loc("p_value")][:MOST_NUMBERS]:
         is_chance = any(name.startswith(f"{prefix}chance_") for prefix in prefixes)
@@ -37,7 +39,10 @@ def _columns(kept: Kept, digest: Digest, flagged: bool) -> Iterator[tuple[str, l
         yield "Actual", [*map(cells.number, results[" actual"])]
     yield "p-value", [*map(cells.p_value, results["p_value"])]
     if flagged:
-        yield "Why it is flagged", [Cell(clipped(own, LONGEST_REASON)) for own in results["reason"]]
+        yield (
+            "Why it is flagged",
+            [Cell(clipped(own, LONGEST_REASON)) for own in digest.test.reasons(kept.X)["reason"]],
+        )
 
 
 def _listing(kept: Kept, digest: Digest, opening: Opening, flagged: bool) -> Listing:
@@ -51,7 +56,9 @@ def _listing(kept: Kept, digest: Digest, opening: Opening, flagged: bool) -> Lis
     caption = [
         f"These are the {which} of {n:,}; the command's output has every row." * (n > len(kept)),
         "The smaller the p-value, the fewer training rows are as lonely.",
-        "Row is the row of the file.",
+        "Row is the row of the file, or the cell of a raster."
+        if digest.located
+        else "Row is the row of the file.",
         "No. counts the rows trained on." * (opening.finder is None),
         "Press a heading to sort.",
     ]

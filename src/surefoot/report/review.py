@@ -78,6 +78,6 @@ class Review:
         verdict = self.batch.verdict(test.columns_, reference, test.alpha)
         return [
             *self.failures,
-            *alarms.shifted_batch(verdict, test.period_ is not None),
+            *alarms.shifted_batch(verdict, test),
             *alarms.model_warnings(self.model, {}),
         ]

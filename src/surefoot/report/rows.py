@@ -13,6 +13,7 @@ from surefoot.plots.scales import Scale, ranked_columns
 from surefoot.report import answer, pictures
 from surefoot.report.audits import audit_pictures, held
 from surefoot.report.digest import Digest, Kept, of_target
+from surefoot.report.maps import maps
 from surefoot.report.page import Page, Picture
 from surefoot.report.pictures import picture
 from surefoot.report.points import Point
@@ -36,6 +37,7 @@ def _support(trained: Trained, digest: Digest, sample: Kept) -> Iterator[Picture
     """Where the new rows lie, in a column that flags many of them if there is one."""
     model, test = trained.model, trained.test
     ranked, blame = ranked_columns(test.columns_, test.rows_, test.relevance_), Counter[str]()
+    ranked = [j for j in ranked if j not in test.reference_.located]
     for (kind, name), rows in digest.causes.items():
         blame[name] += rows if kind in (BEYOND, GAP) else 0  # Other kinds have no place to draw.
     ranked_first = sorted(ranked, key=lambda j: -blame[test.columns_.names[j]])[:1]
@@ -98,7 +100,7 @@ def check_page(
     if trained.test.can_flag:
         headline = answer.headline(digest)
         points += answer.flags(digest, trained.test.alpha, coverage, bool(warnings))
-    drawn = list(_support(trained, digest, digest.sample))
+    drawn = [*maps(digest, ["flagged"]), *_support(trained, digest, digest.sample)]
     return Page(subject, warnings[0].lead if warnings else headline, points, drawn, [])
 
 
@@ -116,6 +118,13 @@ def predict_page(
     failed = [audit for audit in audits if len(audit.findings)]
     page.pictures[:0] = [
         *(own for audit in failed for own in audit_pictures(audit)),
+        *(
+            own
+            for k in shown
+            for own in maps(
+                digest, ["prediction", "width"], digest.prefixes[k], model.targets_[k].name
+            )
+        ),
         *(
             own
             for k in shown

@@ -286,7 +286,9 @@ class FirstReader(Reader):
         elif name == "Schema":
             fields = self.each(node["fields"])
             targets = [*filter(None, [fields.pop("target")])]
-            value = _new("schema", **fields, targets=targets, exposure=None)
+            value = _new(
+                "schema", **fields, targets=targets, exposure=None, location=[], lonlat=False
+            )
         else:
             new_name, renamed, added = CHANGED.get(name) or (UNCHANGED[name], {}, {})
             fields = {

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -247,7 +247,11 @@ class SparsityTest(TableEstimator):
     def explain_tested(self, X: Table, encoded: Floats, tested: Tested) -> pd.DataFrame:
         """`reasons` for rows that have been through `test_encoded`."""
         n, names = len(encoded), self.columns_.names
-        reasons, kinds, columns = [""] * n, [""] * n, np.zeros((n, 0)).tolist()
+        reasons, kinds, columns = (
+            [""] * n,
+            [""] * n,
+            cast(list[list[str]], np.zeros((n, 0)).tolist()),
+        )
         for i, found in self._findings(X, encoded, tested.scores).items():
             reasons[i], kinds[i] = sentence(found), found[0].kind if found else ""
             columns[i] = [names[j] for finding in found for j in finding.columns]

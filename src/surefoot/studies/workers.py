@@ -6,12 +6,12 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
+from surefoot.cluster import connected
 from surefoot.errors import InputError
 
 Tasks = Iterable[tuple[Any, ...]]
@@ -49,21 +49,6 @@ def on_local_cores(work: Callable[..., Any], tasks: Tasks, n_jobs: int | None) -
 
 
 def on_cluster(work: Callable[..., Any], tasks: Tasks, address: str) -> Iterator[Any]:
-    """As `on_local_cores`. The scheduler hands a lost worker's pieces to another."""
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError("A scheduler needs Dask. Install Surefoot with its dask extra.") from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
-    with client:
-        waiting, running = iter(tasks), as_completed(loop=client.loop)
-        while True:
-            room = max(4 * sum(client.nthreads().values()), 8) - running.count()
-            for task in islice(waiting, max(room, 0)):
-                running.add(client.submit(work, *task, pure=False))
-            if running.is_empty():
-                return
-            yield next(running).result()
+    """As `on_local_cores`."""
+    with connected(address) as cluster:
+        yield from cluster.map(work, tasks, in_order=False)

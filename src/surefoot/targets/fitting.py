@@ -51,7 +51,7 @@ def examples_of(positions: Ints, y: Floats) -> Ints:
 def reference_of(encoded: Floats, distinct: Distinct) -> Reference:
     """On a map, the groups of clustered samples are their blocks."""
     table, groups, roles = distinct.table, distinct.groups, distinct.table.roles
-    blocks = roles.location and place_blocks(roles.location, table.rows, table.groups)
+    blocks = place_blocks(roles.location, table.rows, table.groups) if roles.location else None
     if blocks is not None:
         groups = np.where(distinct.places >= 0, blocks[distinct.places], groups + len(encoded))
     return Reference(

@@ -43,20 +43,30 @@ class NewRows:
         return len(self.rows)
 
     def tested_at_once(self, n_jobs: int | None) -> "NewRows":
-        if self.is_tested:
-            return self
-        found = self.test.test_encoded(self.rows, n_jobs)
+        return self if self.is_tested else self.knowing(self.test.test_encoded(self.rows, n_jobs))
+
+    def knowing(self, found: Tested) -> "NewRows":
         return replace(self, tested=lambda i, j: Tested(*(v[i:j] for v in found)), is_tested=True)
 
     def assessment(
-        self, forecast: Forecast, names: list[str], coverage: float, joint: bool
+        self,
+        forecast: Forecast,
+        names: list[str],
+        coverage: float,
+        joint: bool,
+        worded: bool = True,
     ) -> pd.DataFrame:
-        """The table of `SurefootRegressor.assess`."""
+        """The table of `SurefootRegressor.assess`. Unless `worded`, its reasons are empty."""
         shape, found = (len(self), len(names)), dict[str, Floats]()
         ends, means = forecast.interval(coverage, joint).reshape(*shape, 2), forecast.mean()
         for k, prefix in enumerate(prefixes(names)):
             found[f"{prefix}prediction"] = np.reshape(means, shape)[:, k]
             found[f"{prefix}lower"], found[f"{prefix}upper"] = ends[:, k].T
         tested = self.tested(0, len(self))
+        if not worded:
+            p_values = tested.p_values
+            return pd.DataFrame(found).assign(
+                p_value=p_values, flagged=p_values < self.test.alpha, reason=""
+            )
         table = self.test.explain_tested(self.X, self.rows, tested)
         return table.assign(**found)[[*found, "p_value", "flagged", "reason"]]

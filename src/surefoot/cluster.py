@@ -1,0 +1,122 @@
+"""Work on a Dask cluster, a few pieces at a time, and what is said if the cluster fails."""
+
+import logging
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+from surefoot import __version__
+from surefoot.errors import InputError
+
+# In seconds: for the scheduler to answer, and for a cluster without workers to get one.
+ANSWER_WAIT, WORKER_WAIT = 10, 20
+
+
+def _call(work: Callable[..., Any], task: bytes) -> Any:
+    from cloudpickle import loads
+
+    return work(*loads(task))
+
+
+def _load(pickled: bytes, version: str) -> Any:
+    from cloudpickle import loads
+
+    if version != __version__:
+        raise InputError(f"A Dask worker has Surefoot {__version__}, and this is {version}.")
+    return loads(pickled)
+
+
+class Cluster:
+    """The scheduler hands a lost worker's pieces to another."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self.client, self.address = client, address
+
+    def _lost(self) -> InputError:
+        return InputError(f"Lost the Dask scheduler at {self.address}. Start it, and run again.")
+
+    def threads(self) -> int:
+        """How many the workers have, once there are any."""
+        client, since = self.client, time.monotonic()
+        while time.monotonic() < since + WORKER_WAIT:
+            if client.status != "running" or (scheduler := client.scheduler) is None:
+                raise self._lost()
+            try:
+                if each := client.sync(scheduler.ncores, callback_timeout=ANSWER_WAIT):
+                    return int(sum(each.values()))
+            except (OSError, RuntimeError, CancelledError):
+                raise self._lost() from None
+            time.sleep(0.2)
+        raise InputError(
+            f"The Dask scheduler at {self.address} has had no workers for {WORKER_WAIT} seconds. "
+            f"Start one with: dask worker {self.address}"
+        )
+
+    def _result(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            return future.result()
+        except CancelledError:
+            raise self._lost() from None
+        except KilledWorker:
+            raise InputError(
+                "Dask workers died on one piece of work. Give them more memory."
+            ) from None
+        except ImportError as error:
+            raise InputError(f"A Dask worker lacks a package: {error}.") from None
+
+    def map(
+        self, work: Callable[..., Any], tasks: Iterable[tuple[Any, ...]], in_order: bool = True
+    ) -> Iterator[Any]:
+        """The results of `work(*task)`. `work` is sent once, however much it holds."""
+        from cloudpickle import dumps
+        from distributed import wait
+
+        def submit(*call: Any) -> Any:
+            try:
+                with warnings.catch_warnings(action="ignore"):  # Dask warns of large pieces.
+                    return self.client.submit(*call, pure=False)
+            except Exception:
+                self.threads()  # A lost scheduler shows as any of several errors.
+                raise
+
+        shared, waiting, running = submit(_load, dumps(work), __version__), iter(tasks), list[Any]()
+        while True:
+            room = max(3 * self.threads() - len(running), 0)
+            running += [submit(_call, shared, dumps(task)) for task in islice(waiting, room)]
+            if not running:
+                return
+            due = running[: 1 if in_order else None]
+            with suppress(TimeoutError, CancelledError):
+                wait(due, timeout=1, return_when="FIRST_COMPLETED")
+            for future in [own for own in due if own.done()]:
+                running.remove(future)
+                yield self._result(future)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Cluster]:
+    """A cluster that has a worker."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs Dask. Install Surefoot with its dask extra.") from None
+    try:
+        client = Client(address, timeout=ANSWER_WAIT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
+    # Dask would log each failure with its traceback, and we say it once.
+    level = (logger := logging.getLogger("distributed")).level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        (cluster := Cluster(client, address)).threads()
+        yield cluster
+    finally:
+        with suppress(OSError, CancelledError):
+            client.close(timeout=2)
+        logger.setLevel(level)
