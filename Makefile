@@ -3,13 +3,21 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PRECIOUS: .venv/installed-%
-.PHONY: demo test lint docs wheel
+.PHONY: demo test test-lowest lint docs wheel
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo/demo.py
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+
+# Each dependency at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -n '/^dependencies/,/^test/p' pyproject.toml | grep -o '[a-z-]*\(\[[a-z]*\]\)*>=[0-9.]*' \
+		| sed 's/>=/==/' > .venv-lowest/lowest.txt
+	.venv-lowest/bin/python -m pip install --quiet -r .venv-lowest/lowest.txt -e ".[test]"
+	.venv-lowest/bin/python -m pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-test
 	$(BIN)/ruff check

@@ -122,7 +122,7 @@ def write_layers(folder, height):
     ) as file:
         file.descriptions = [*BANDS]
         for line in range(size):
-            values = bands_at(*grid * (np.arange(size) + 0.5, np.full(size, line + 0.5)))
+            values = bands_at(step * (np.arange(size) + 0.5), WIDTH - step * (line + 0.5))
             file.write(values[:, None], window=((line, line + 1), (0, size)))
     x, y = rng.uniform(5, WIDTH - 5, (2, N_SAMPLES))
     wet, slope, high, rain, *_ = bands = bands_at(x, y)

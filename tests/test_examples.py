@@ -1,6 +1,8 @@
 """The short examples run, and print what they should."""
 
+import re
 import runpy
+from contextvars import copy_context
 from pathlib import Path
 
 import pytest
@@ -21,3 +23,12 @@ def test_example(name, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MPLBACKEND", "agg")
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
     assert EXPECTED[name] in capsys.readouterr().out
+
+
+def test_the_demo_is_readable_in_a_pipe(capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["demo.py", "--method", "linear"])
+    with pytest.raises(SystemExit):
+        copy_context().run(runpy.run_path, str(Path(__file__).parents[1] / "examples/demo/demo.py"))
+    shown = capsys.readouterr().out
+    assert re.search(r"prediction +lower +upper", shown)
+    assert not re.search(r"\d{7}", shown)

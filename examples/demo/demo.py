@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from surefoot.cli import main
+from surefoot.cli.terminal import always_readable
 
 with Path(__file__).with_name("concrete.csv").open(newline="") as file:
     mixes = list(csv.DictReader(file))
@@ -29,4 +30,5 @@ with tempfile.TemporaryDirectory() as folder:
             writer.writerows(rows)
     command = ["predict", "new.csv", "--train", "train.csv", "--target", "compressive_strength"]
     print("$ surefoot", *command, *sys.argv[1:], file=sys.stderr)
+    always_readable.set(True)
     main([*(str(Path(folder, w)) if w in tables else w for w in command), *sys.argv[1:]])

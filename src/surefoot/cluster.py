@@ -92,7 +92,7 @@ class Cluster:
             if not running:
                 return
             due = running[: 1 if in_order else None]
-            with suppress(TimeoutError, CancelledError):
+            with self.client.as_current(), suppress(TimeoutError, CancelledError):
                 wait(due, timeout=1, return_when="FIRST_COMPLETED")
             for future in [own for own in due if own.done()]:
                 running.remove(future)
@@ -111,7 +111,7 @@ def connected(address: str) -> Iterator[Cluster]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
     # Dask would log each failure with its traceback, and we say it once.
-    level = (logger := logging.getLogger("distributed")).level
+    level = (logger := logging.getLogger("distributed.client")).level
     logger.setLevel(logging.CRITICAL + 1)
     try:
         (cluster := Cluster(client, address)).threads()

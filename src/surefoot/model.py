@@ -20,6 +20,7 @@ from surefoot.answers.suggestions import suggestions
 from surefoot.answers.totals import Totals, row_values
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.joint import joint_coverage
+from surefoot.columns.cells import collected
 from surefoot.columns.location import Location
 from surefoot.columns.response import as_groups
 from surefoot.columns.responses import Labels, Responses, as_labels
@@ -90,6 +91,7 @@ class SurefootRegressor(IntervalRegressor):
         How much the predictions change when each column is shuffled, as shares.
     left_out_rows_, left_out_predictions_, left_out_response_ : arrays
         The positions of the calibration rows, their means from fits without them, and their `y`.
+        A clustered sample on a map is left out with its whole block.
     target_names_ : list of str
     notes_ : list of str
         What a reader of the results should know.
@@ -154,6 +156,7 @@ class SurefootRegressor(IntervalRegressor):
         With `groups`, such as subjects or sites, new rows are taken to come from new groups.
         `sample_weight` is how much each row counts, in the fit and in the coverage.
         """
+        X, y = collected(X), collected(y)
         encoded, seed = self._learn_columns(X), seed_from(self.random_state)
         responses = Responses.read(y, len(encoded))
         self._check_settings(sample_weight is not None, len(responses.names))
@@ -277,22 +280,22 @@ class SurefootRegressor(IntervalRegressor):
 
     @property
     def left_out_rows_(self) -> Ints:
-        return self._only().record.rows
+        return self._only().left_out.rows
 
     @property
     def left_out_predictions_(self) -> Floats:
-        return self._only().record.means
+        return self._only().left_out.means
 
     @property
     def left_out_response_(self) -> Floats:
-        return self._only().record.y
+        return self._only().left_out.y
 
     def new_rows(self, X: "Table | NewRows") -> NewRows:
         """`X`, encoded. Methods take the result in its place, and then share their work."""
         check_is_fitted(self)
         if isinstance(X, NewRows):
             return X
-        return NewRows.of(X, self.sparsity_test_, self.targets_[0].roles)
+        return NewRows.of(collected(X), self.sparsity_test_, self.targets_[0].roles)
 
     def forecast(self, X: Table) -> Forecast:
         """Each row's whole distribution."""

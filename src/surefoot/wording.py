@@ -32,3 +32,10 @@ def free_prefix(ours: Collection[str], taken: Collection[str]) -> str:
     while any(prefix + name in taken for name in ours):
         prefix += "surefoot_"
     return prefix
+
+
+def clock_text(ticks: int, each_second: int) -> str:
+    """A duration as hours, minutes and seconds, such as 36:05:00."""
+    seconds, rest = divmod(abs(ticks), each_second)
+    whole = f"{'-' * (ticks < 0)}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return whole + f".{rest * 10**9 // each_second:09}".rstrip("0").rstrip(".")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from surefoot import SurefootRegressor
+from surefoot import LinearRegressor, SurefootRegressor, save
 from surefoot.cli.methods import METHODS
 from surefoot.cli.options import parse_share
 
@@ -143,3 +143,28 @@ def test_dates_that_are_not_all_later_only_suggest_the_time_option(run, houses):
     assert "give --time 'sold'" in plain.err
     assert "--allow-negative lifts that" in plain.err
     assert plain.table.flagged.mean() > 0.7
+
+
+def test_new_rows_are_read_in_the_training_files_encoding(run, houses):
+    houses = houses.replace({"York": "Омск", "Bath": "Тула"})
+    houses[:150].to_csv("past.csv", index=False, encoding="cp1251")
+    houses[150:152].to_csv("new.csv", index=False, encoding="cp1251")
+    run("fit past.csv --target price --method linear --encoding cp1251 -o m.surefoot")
+    table = run("predict new.csv --model m.surefoot").table
+    assert table["town"].tolist() == houses["town"][150:152].tolist()
+    assert table["reason"].isna().all()
+
+
+def test_a_time_of_day_is_a_quantity_as_in_the_library(run, houses):
+    minutes = (houses["area"][:150] * 6).round()
+    X = pd.DataFrame({"at": pd.to_timedelta(minutes, "min")})
+    model = SurefootRegressor(LinearRegressor()).fit(X, houses["price"][:150])
+    save(model, "m.surefoot")
+    at = [f"{own // 60:.0f}:{own % 60:02.0f}" for own in minutes]
+    houses[["price"]][:150].assign(at=at).to_csv("past.csv", index=False)
+    pd.DataFrame({"at": ["10:01", "11:45 PM"]}).to_csv("new.csv", index=False)
+    expected = model.predict(pd.DataFrame({"at": pd.to_timedelta(["10:01:00", "23:45:00"])}))
+    for source in ("--model m.surefoot", "--train past.csv --target price --method linear"):
+        table = run(f"predict new.csv {source}").table
+        assert table["prediction"].tolist() == pytest.approx(expected)
+        assert table["reason"][1].startswith("at = 23:45:00 is above the training range (5:")

@@ -2,14 +2,22 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import mean_pinball_loss
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import surefoot
-from surefoot import InputError, KNNRegressor, LinearRegressor, compare, scorer
+from surefoot import (
+    InputError,
+    KNNRegressor,
+    LinearRegressor,
+    SurefootRegressor,
+    compare,
+    scorer,
+    stress_test,
+)
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(150, 2))
@@ -69,3 +77,13 @@ def test_scorers_look_through_a_pipeline():
 def test_bad_intervals(intervals):
     with pytest.raises(InputError):
         surefoot.interval_coverage([1, 2], intervals)
+
+
+def test_a_lazy_frame_is_as_good_as_an_eager_one():
+    X = pl.DataFrame(np.random.default_rng(0).normal(size=(80, 2)), schema=["a", "b"])
+    y, model = X["a"].to_numpy() + np.sin(99 * X["b"].to_numpy()), LinearRegressor()
+    for work in (
+        lambda X: stress_test(model, X, y, n_repeats=1).rows,
+        lambda X: SurefootRegressor(Ridge()).fit(X, y).predict_total(X, by="a")[:3],
+    ):
+        assert work(X.lazy()).equals(work(X))

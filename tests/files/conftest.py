@@ -23,9 +23,9 @@ class Reader:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
-    def training(self, content, sheet=None, decimal=None, date_order=None, **roles):
+    def training(self, content, sheet=None, decimal=None, date_order=None, encoding=None, **roles):
         wanted = [roles["target"]] if "target" in roles else []
-        with open_table(self.path(content), sheet, wanted) as source:
+        with open_table(self.path(content), sheet, wanted, encoding) as source:
             self.notes = source.notes
             return read_training(source, Roles(**roles), Spelling(decimal, date_order))
 

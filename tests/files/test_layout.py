@@ -172,3 +172,20 @@ def test_a_row_of_units_is_not_predicted(read, units):
     with pytest.raises(InputError, match="row 2"):
         read.new(PLAIN.replace("\n", f"\n{units}\n", 1), schema)
     assert read.new(PLAIN + ",-,-\n", schema).iloc[-1].isna().all()
+
+
+@pytest.mark.parametrize("letter", ["x", "語"])
+@pytest.mark.parametrize("row", [0, 3000])
+def test_a_long_cell_is_read_up_to_the_limit(read, row, letter):
+    def table(length):
+        return "x,note\n" + "1,a\n" * row + f'2,"{letter * length}"\n3,b\n'
+
+    assert read.training(table(200_000), ignored=["note"]).X["x"].tolist()[-2:] == [2, 3]
+    for length in (500_001, 9_000_000):
+        with pytest.raises(InputError, match="limit is 500,000 characters"):
+            read.training(table(length))
+
+
+def test_a_very_wide_file_names_the_column_limit(read):
+    with pytest.raises(InputError, match=r"200,001 columns\. The limit is 20,000"):
+        read.training("\n".join(",".join(f"{own}{i}" for i in range(200_001)) for own in "c1"))

@@ -21,7 +21,7 @@ RESULTS = pd.DataFrame({"p_value": [0.5, 0.01], "flagged": [False, True], "reaso
 @pytest.fixture
 def rows(read):
     [block] = read.blocks(NEW, read.training("x\n1\n").schema)
-    return with_results(HEADER, block, RESULTS)
+    return with_results(HEADER, block, RESULTS, from_csv=True)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_any_cell_passes_through(read, cells):
     csv.writer(content).writerows(table)
     [block] = read.blocks(content.getvalue(), read.training("x\n1\n").schema)
     results = pd.DataFrame({"p_value": [0.5] * len(cells)})
-    write_file(read.folder / "o.csv", [with_results(table[0], block, results)])
+    write_file(read.folder / "o.csv", [with_results(table[0], block, results, from_csv=True)])
     with (read.folder / "o.csv").open(newline="") as file:
         assert [row[:2] for row in csv.reader(file)] == table
 

@@ -1,23 +1,32 @@
 """On a real local scheduler with two worker processes, one of which is killed midway."""
 
+import asyncio
 import os
 import signal
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, as_completed
+from distributed import Client, LocalCluster
 
-from surefoot import InputError, LinearRegressor, SurefootRegressor
+from surefoot import InputError, LinearRegressor, SurefootRegressor, save
+from surefoot.cli import main
 from surefoot.studies import Study, simulate
+
+SETTINGS = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "silence_logs": 50,
+    "threads_per_worker": 1,
+}
 
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        LocalCluster(n_workers=2, **SETTINGS) as cluster,
         Client(cluster) as client,
     ):
         yield client
@@ -43,20 +52,49 @@ def test_a_study_survives_a_killed_worker(client):
     )
 
 
-def test_scoring_partitioned_parquet_survives_a_killed_worker(client, tmp_path):
+def test_the_command_scores_a_folder_alike_on_a_cluster(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("surefoot.files.parquet.BLOCK_CELLS", 1200)
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(2600, 2)), columns=["a", "b"])
-    model = SurefootRegressor(LinearRegressor()).fit(X[:200], X["a"][:200] + X["b"][:200] ** 2)
-    dd.from_pandas(X[200:], npartitions=12).to_parquet(tmp_path / "new")
-    victim, new = worker_ids(client)[0], dd.read_parquet(tmp_path / "new")
-
-    scored = new.map_partitions(model.assess, meta=model.assess(X[:1]))
-    pieces = client.compute(scored.to_delayed())
-    next(as_completed(pieces))
-    os.kill(victim, signal.SIGKILL)
-
-    pd.testing.assert_frame_equal(
-        pd.concat(client.gather(pieces)), model.assess(X[200:]), check_dtype=False
+    save(
+        model := SurefootRegressor(LinearRegressor()).fit(
+            X[:200], X["a"][:200] + X["b"][:200] ** 2
+        ),
+        "m",
     )
+    new = dd.from_pandas(X[200:], npartitions=12)
+    new.to_parquet("new", write_index=False)
+    line = "predict new --model m --total --above 1 --comparables 1 -o"
+    for more in ("here.csv", f"there.csv --scheduler {client.scheduler.address}"):
+        with pytest.raises(SystemExit, match="0"):
+            main(f"{line} {more}".split())
+    for name in ("{}.csv", "{}-totals.csv"):
+        assert Path(name.format("here")).read_bytes() == Path(name.format("there")).read_bytes()
+    expected = new.map_partitions(model.assess, meta=model.assess(X[:1])).compute()
+    np.testing.assert_allclose(pd.read_csv("there.csv")["upper"], expected["upper"])
+
+
+def cut_off(scheduler):
+    """To a client, this is how a scheduler dies."""
+    scheduler.handlers["ncores"] = lambda: asyncio.sleep(2)
+    for stream in scheduler.client_comms.values():
+        stream.abort()
+
+
+@pytest.mark.parametrize("fault", ["has had no workers", "Lost the Dask scheduler"])
+def test_a_failing_cluster_is_a_clear_error(monkeypatch, fault):
+    monkeypatch.setattr("surefoot.cluster.WORKER_WAIT", 1)
+    monkeypatch.setattr("surefoot.cluster.ANSWER_WAIT", 1)
+    study = Study("s", 0, [[0.5, 0.5]], {"line": LinearRegressor()}, n_rows=20)
+    n_workers = int("Lost" in fault)
+    with LocalCluster(n_workers=n_workers, processes=False, protocol="tcp", **SETTINGS) as cluster:
+
+        def stop(done, _):
+            if done:
+                cluster.loop.add_callback(cut_off, cluster.scheduler)
+
+        with pytest.raises(InputError, match=fault):
+            simulate(study, 2000, scheduler=cluster.scheduler_address, progress=stop)
 
 
 def test_a_malformed_address_is_a_clear_error():

@@ -10,12 +10,13 @@ from surefoot.calibration.left_out import LeftOut
 from surefoot.calibration.lumps import with_lumps
 from surefoot.calibration.means import MeanCorrection
 from surefoot.calibration.quantiles import Opinion, QuantileCorrection
-from surefoot.calibration.record import Record
+from surefoot.calibration.record import BlockErrors, Record
 from surefoot.calibration.rehearsal import Rehearsal
 from surefoot.calibration.segments import Segments, find_splits
 from surefoot.calibration.similar import SimilarRows, Trust
 from surefoot.columns.transform import without_absurd_values
 from surefoot.engine.threads import map_threads
+from surefoot.folds.plan import PLACE
 from surefoot.folds.regions import LATER
 from surefoot.forecasts.curves import LEVELS, Curves
 from surefoot.forecasts.outcomes import Outcomes
@@ -128,3 +129,20 @@ def calibrate(
     similar = [sense.final() for sense, is_used in zip(senses, used, strict=True) if is_used]
     calibration = Calibration(transform, locator, similar, trust, mean, quantiles, outcomes)
     return calibration, _record(rehearsal, known, seen)
+
+
+def block_errors(rehearsal: Rehearsal, calibration: Calibration) -> BlockErrors | None:
+    """Similar rows have no say in these means, as they include the block's own."""
+    if not rehearsal.plan.numbers(PLACE):
+        return None
+    held, locator, table = rehearsal.gather(PLACE), calibration.locator, rehearsal.table
+    if (means := held.means) is None:
+        assert calibration.mean is not None
+        noise = locator.noise(inputs := rehearsal.inputs(held))
+        found = locator.located(inputs, held.centres, None, noise, held.measures, held.hints)
+        alone = replace(calibration.mean, weights=np.empty(0))
+        means = alone(found, [], calibration.trust, calibration.transform)
+    rows = held.rows[order := np.argsort(held.rows)]
+    return BlockErrors(
+        table.positions[rows], table.y[rows], calibration.outcomes.clip(means)[order]
+    )

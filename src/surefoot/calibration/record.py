@@ -22,3 +22,13 @@ class Record:
     means: Floats
     ranks: Floats
     remote_shares: Floats
+
+
+@stored("block errors")
+@dataclass(frozen=True)
+class BlockErrors:
+    """The same for clustered samples, each as a fit without its whole block saw it."""
+
+    rows: Ints
+    y: Floats
+    means: Floats

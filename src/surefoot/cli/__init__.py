@@ -3,8 +3,6 @@
 Its modules import pandas, scikit-learn and numba inside functions, so that --help is instant.
 """
 
-import signal
-import sys
 import warnings
 from collections.abc import Sequence
 from typing import Annotated
@@ -15,12 +13,12 @@ from surefoot import __version__
 from surefoot.cli.audit import audit
 from surefoot.cli.check import check
 from surefoot.cli.compare import compare
+from surefoot.cli.failures import failing_plainly
 from surefoot.cli.fit import fit
 from surefoot.cli.predict import predict
 from surefoot.cli.simulate import simulate
 from surefoot.cli.suggest import suggest
 from surefoot.cli.update import update
-from surefoot.errors import InputError
 
 app = typer.Typer(
     add_completion=False,
@@ -60,14 +58,6 @@ def _surefoot(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Unwinding removes drafts and temporary copies of the user's files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "No row can be flagged")  # the summary says so
-            app(arguments, prog_name="surefoot")
-    except InputError as error:
-        from surefoot.cli.terminal import say
-
-        say(f"Error: {error}")
-        sys.exit(2)
+    with failing_plainly(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "No row can be flagged")  # the summary says so
+        app(arguments, prog_name="surefoot")

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import starmap
 
 import numpy as np
@@ -20,6 +19,7 @@ from surefoot.files.output import is_workbook
 from surefoot.files.raster import names_a_raster
 from surefoot.files.rows import Rows
 from surefoot.files.workbook import EXCEL_ROWS
+from surefoot.lazy import lazy
 from surefoot.model import SurefootRegressor
 from surefoot.report.review import Review
 from surefoot.targets.new_rows import prefixes
@@ -89,7 +89,7 @@ class Answering:
             block = waiting.popleft()
             yield block, self._gathered(block, scored)
 
-    @cached_property
+    @lazy
     def totals(self) -> pd.DataFrame | None:
         """The first column has the labels. Several targets stand side by side."""
         tables = []

@@ -13,6 +13,7 @@ def audit(
     sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Say how the intervals did, now that the outcomes are known.
 
@@ -25,7 +26,7 @@ def audit(
     """
     share, spelling = (
         options.parse_share(coverage, "--coverage", 90),
-        options.parse_spelling(decimal, date_order),
+        options.parse_spelling(decimal, date_order, encoding),
     )
 
     from surefoot.cli.fitting import open_model

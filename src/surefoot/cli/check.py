@@ -50,6 +50,7 @@ def check(
     train_sheet: options.TrainSheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Flag the rows that are unlike the training rows.
 
@@ -79,14 +80,14 @@ def check(
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
-    spelling = options.parse_spelling(decimal, date_order)
+    spelling = options.parse_spelling(decimal, date_order, encoding)
     named = [*filter(None, [target])]
     model, schema = open_model(saved, named, level, predicting=False) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:
         if (training := job.training) is not None:
             with working("Fitting"):
                 model = SparsityTest(alpha=level or 0.05, n_jobs=SETTINGS["n_jobs"])
-                model.fit(training.X, training.y, groups=training.groups)
+                model.fit(training.predictors, training.y, groups=training.groups)
         assert model is not None
         if new is not None:
             check_rows(job, model, correct)

@@ -34,6 +34,7 @@ def compare(
     sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Find which method suits a table.
 
@@ -57,9 +58,9 @@ def compare(
     if report is not None:
         check_report(report, [train])
     roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
-    spelling = options.parse_spelling(decimal, date_order)
+    spelling = options.parse_spelling(decimal, date_order, encoding)
     named = [name for name in (target, group) if name is not None]
-    with working("Reading"), open_table(train, sheet, named) as source:
+    with working("Reading"), open_table(train, sheet, named, encoding) as source:
         training = read_training(source, roles, spelling)
     assert training.y is not None
     notes = [*describe_training(training, one_sheet=False), *source.notes]

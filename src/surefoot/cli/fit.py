@@ -32,6 +32,7 @@ def fit(
     sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Fit once, for predict --model and check --model.
 
@@ -57,7 +58,7 @@ def fit(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
         categories=category, location=location,
     )  # fmt: skip
-    spelling = options.parse_spelling(decimal, date_order)
+    spelling = options.parse_spelling(decimal, date_order, encoding)
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
         assert job.training is not None
         model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)

@@ -36,7 +36,9 @@ def fit_model(
     )
     with working("Fitting"):
         labels = training.file_rows if training.names is None else training.names.to_numpy(object)
-        return model.fit(training.X.set_axis(labels), training.y, training.groups, training.weights)
+        return model.fit(
+            training.predictors.set_axis(labels), training.y, training.groups, training.weights
+        )
 
 
 def _checked_bounds(

@@ -11,7 +11,14 @@ import pandas as pd
 
 from surefoot.arrays import Floats
 from surefoot.cli.summary import describe_training
-from surefoot.cli.terminal import compile_notice, first_rows, print_table, say, working
+from surefoot.cli.terminal import (
+    always_readable,
+    compile_notice,
+    first_rows,
+    print_table,
+    say,
+    working,
+)
 from surefoot.errors import InputError
 from surefoot.files.new_rows import Block, Wanted, read_new
 from surefoot.files.opening import STANDARD_INPUT, open_table
@@ -89,7 +96,7 @@ class Job:
                 for block, results in answered:
                     n_done += len(results)
                     progress.update(progress.task_ids[0], description=f"{n_done:,} new rows done")
-                    yield with_results(source.header, block, results, identifier)
+                    yield with_results(source.header, block, results, identifier, source.is_csv)
                 finish()
 
         self.write(rows(), finish)
@@ -99,7 +106,7 @@ class Job:
             write_whole(self.output, partial(self.raster.write, blocks=blocks))
         elif self.output is not None:
             write_file(self.output, blocks, more)
-        elif sys.stdout.isatty():
+        elif sys.stdout.isatty() or always_readable.get():
             print_table(*first_rows(blocks))
         else:
             write_standard_output(blocks)
@@ -158,7 +165,11 @@ def open_job(
         with working("Reading"):
             if schema is None:
                 sheet = paths.sheet if one_sheet else paths.train_sheet
-                sources.append(old := stack.enter_context(open_table(inputs[0], sheet, named)))
+                sources.append(
+                    old := stack.enter_context(
+                        open_table(inputs[0], sheet, named, spelling.encoding)
+                    )
+                )
                 training = (
                     read_samples(old, raster, roles, spelling)
                     if raster
@@ -168,7 +179,9 @@ def open_job(
             if raster:
                 sources.append(raster.source(schema.predictors, schema.location, schema.lonlat))
             elif paths.new is not None and not one_sheet:
-                new = open_table(paths.new, paths.sheet, schema.predictors)
+                new = open_table(
+                    paths.new, paths.sheet, schema.predictors, spelling.encoding or schema.encoding
+                )
                 sources.append(stack.enter_context(new))
 
             def blocks() -> Iterator[Block]:

@@ -97,10 +97,12 @@ def parse_alpha(text: str | None) -> float | None:
     return None if text is None else parse_share(text, "--alpha", 5)
 
 
-def parse_spelling(decimal: Decimal | None, date_order: DateOrder | None) -> "Spelling":
+def parse_spelling(
+    decimal: Decimal | None, date_order: DateOrder | None, encoding: str | None
+) -> "Spelling":
     from surefoot.files.values import Spelling
 
-    return Spelling(decimal and decimal.mark, date_order and date_order.value)
+    return Spelling(decimal and decimal.mark, date_order and date_order.value, encoding)
 
 
 def check_model_output(output: Path | None) -> None:
@@ -254,4 +256,10 @@ DecimalMark = Annotated[
 Order = Annotated[
     DateOrder | None,
     typer.Option(help="Day or month first, where a file leaves 03/04/2021 in doubt."),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="That of text files that are not Unicode, such as windows-1251."
+    ),
 ]

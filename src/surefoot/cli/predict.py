@@ -84,6 +84,7 @@ def predict(
     train_sheet: options.TrainSheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    encoding: options.Encoding = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Predict rows with intervals, and flag the unusual ones.
@@ -132,7 +133,7 @@ def predict(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
         categories=category, location=location,
     )  # fmt: skip
-    spelling = options.parse_spelling(decimal, date_order)
+    spelling = options.parse_spelling(decimal, date_order, encoding)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
     wanted = Wanted(questions.threshold_columns, [*filter(None, [total_by])])
     with (

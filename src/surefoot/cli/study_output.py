@@ -1,12 +1,13 @@
 """A simulation's results as files, and their gist on the screen."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from surefoot.cli.terminal import printable
-from surefoot.files.output import write_file
+from surefoot.files.output import write_file, write_whole
 from surefoot.files.rows import Rows
 from surefoot.plots.studies import study_figures
 from surefoot.studies.runner import Results
@@ -36,11 +37,11 @@ def write_results(results: Results, folder: Path) -> list[str]:
             names.append(name)
     for name, figure in study_figures(results):
         names.append(f"{name}.png")
-        figure.savefig(folder / names[-1], dpi=110)
+        write_whole(folder / names[-1], partial(figure.savefig, format="png", dpi=110))
     for measure, title in TITLES.items():
         rows = results.table[results.table["measure"] == measure]
         if len(rows):
             wide = rows.pivot_table("value", ["study", "method"], "point", sort=False)
             lines = wide.to_string(float_format="{:.3f}".format, na_rep="").splitlines()
-            print(title, *map(printable, lines), sep="\n")
+            print("\n".join([title, *map(printable, lines)]))
     return names

@@ -44,6 +44,7 @@ def suggest(
     train_sheet: options.TrainSheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Say where to measure next.
 
@@ -79,7 +80,7 @@ def suggest(
         categories=category,
         location=location,
     )
-    spelling = options.parse_spelling(decimal, date_order)
+    spelling = options.parse_spelling(decimal, date_order, encoding)
     model, schema = (
         open_model(saved, [*filter(None, [target])], None, predicting=True)
         if saved

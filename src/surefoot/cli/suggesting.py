@@ -35,7 +35,9 @@ def write_suggestions(job: Job, model: SurefootRegressor, has_candidates: bool, 
         header, block = list(own), Block(cells, own, None, {})
     else:
         header, block = job.sources[-1].header, pool.take(table.index.to_numpy())
-    job.write([with_results(header, block, results)])
+    job.write(
+        [with_results(header, block, results, from_csv=has_candidates and job.sources[-1].is_csv)]
+    )
     return (
         f"Measuring {'this row' if len(table) == 1 else 'these ' + count(len(table), 'row')} would "
         f"remove about {results['gain'].sum():.0%} of the uncertainty that is not noise."

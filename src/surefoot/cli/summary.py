@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from surefoot.files import durations
 from surefoot.files.training import Training
 from surefoot.targets.new_rows import prefixes
 from surefoot.wording import count, label_text, short
@@ -25,6 +26,7 @@ _USES = {
     "ignored": "Not used, ignored",
     "unmapped": "Not used, as the raster has no such band",
 }
+_UNITS = {"%": "12% is read as 0.12", durations.UNIT: "in days: 12:00 is read as 0.5"}
 _LISTED = 30
 _ONLY_LATER = r"^([^;]+) = [^;=]+ is after the training range [^;]+$"
 
@@ -49,7 +51,7 @@ def _described(name: str, training: Training) -> str:
     if name in training.schema.categories:
         details.append(count(len(training.schema.categories[name]), "value"))
     if unit := training.schema.units.get(name):
-        details.append("12% is read as 0.12" if unit == "%" else f"in {unit}")
+        details.append(_UNITS.get(unit, f"in {unit}"))
     if name == training.time_column:
         details.append("the time")
     if name == training.schema.exposure:

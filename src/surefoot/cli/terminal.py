@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 import pyarrow as pa
@@ -28,6 +29,8 @@ from surefoot.files.text import as_text
 SHOWN_ROWS = 200
 _REASON_WIDTH = 36
 _CELL_WIDTH = 24
+# Set by a program whose output is for a person to read, even through a pipe.
+always_readable = ContextVar("always_readable", default=False)
 
 
 def printable(text: str) -> str:

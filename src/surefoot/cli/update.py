@@ -23,6 +23,7 @@ def update(
     sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Take new outcomes into a model, without fitting it again.
 
@@ -35,7 +36,7 @@ def update(
     """
     share, spelling = (
         options.parse_share(coverage, "--coverage", 90),
-        options.parse_spelling(decimal, date_order),
+        options.parse_spelling(decimal, date_order, encoding),
     )
     options.check_model_output(output)
 

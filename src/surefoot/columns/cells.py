@@ -28,13 +28,17 @@ _TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 _DAY = pd.Timedelta(days=1)
 
 
+def collected(X: Table) -> Table:
+    """A lazy frame as an eager one of its own kind. Its query then runs only once."""
+    frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, pass_through=True)
+    return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else X
+
+
 def as_frame_or_numbers(X: Table) -> pd.DataFrame | Floats:
     """Any table as a pandas frame, or as a float array if it is a plain array of numbers."""
     if isinstance(X, pd.DataFrame):
         return X
-    frame = nw.from_native(X, pass_through=True)
-    if isinstance(frame, nw.LazyFrame):
-        frame = frame.collect()
+    frame = nw.from_native(collected(X), pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return frame.to_pandas()
     if sparse.issparse(X):
@@ -86,6 +90,13 @@ def kind_of(cells: pd.Series, name: str) -> str:
             "Replace that with a number or a missing value, or make the whole column categorical."
         )
     return CATEGORY
+
+
+def holds_durations(cells: pd.Series) -> bool:
+    """Or times of day, which are durations since midnight."""
+    if cells.dtype.kind in "fiub":
+        return False
+    return bool(pd.api.types.infer_dtype(cells.dropna()).startswith("time"))
 
 
 def _days(cells: pd.Series) -> pd.Series:

@@ -1,7 +1,7 @@
 """The columns that a model was fitted on, and any table as one array of floats in their terms."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,14 @@ from surefoot.columns.cells import (
     as_dates,
     as_frame_or_numbers,
     as_numbers,
+    holds_durations,
     kind_of,
     label,
 )
 from surefoot.columns.folding import Folding
 from surefoot.errors import InputError
 from surefoot.stored import stored
+from surefoot.wording import clock_text
 
 UNSEEN = -1.0  # the code of a category that training lacked
 
@@ -75,6 +77,7 @@ class Columns:
     categories: list[list[str]]
     named: bool
     folding: Folding | None = None
+    durations: list[int] = field(default_factory=list)  # the numbers that are days
 
     @classmethod
     def learn(cls, X: Table) -> tuple["Columns", Floats]:
@@ -96,6 +99,8 @@ class Columns:
                 columns.kinds[j] = kind_of(cells, name)
                 if columns.kinds[j] == CATEGORY:
                     columns.categories[j] = _categories(cells, name)
+                elif holds_durations(cells):
+                    columns.durations.append(j)
         return columns, columns.encode(table)
 
     def including(self, X: Table) -> "Columns":
@@ -207,5 +212,7 @@ class Columns:
         if self.kinds[j] == DATE:
             moment = str(np.datetime64(round(value * 86400), "s"))
             return moment.removesuffix("T00:00:00").replace("T", " ")
+        if j in self.durations:
+            return clock_text(round(value * 86400e6), 10**6)
         whole_digits = len(f"{abs(value):.0f}")
         return f"{value:.{max(digits, whole_digits) if whole_digits < 16 else digits}g}"

@@ -1,5 +1,6 @@
 """How the loops are compiled, and a notice for when that takes place."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
@@ -24,6 +25,14 @@ def _jit_enabled() -> Iterator[None]:
             yield
         finally:
             config.DISABLE_JIT = before
+
+
+if hasattr(os, "register_at_fork"):  # A child would wait for ever on a compile that it missed.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 class _Dispatcher(CPUDispatcher):

@@ -1,10 +1,11 @@
 """Independent pieces of work on threads, in an order that the thread count cannot change."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from threading import Lock
+from threading import Lock, get_ident
 from typing import Any, TypeVar
 
 from joblib import cpu_count, effective_n_jobs
@@ -12,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
-_lock, _holders = Lock(), list[Any]()
+_lock, _holders = Lock(), list[tuple[int, Any]]()  # a thread, and what restores the setting
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -55,11 +56,29 @@ def serial_blas() -> Iterator[None]:
     restores it.
     """
     with _lock:
-        _holders.append(_holders[0] if _holders else _pools().limit(limits=1, user_api="blas"))
+        limiter = _holders[0][1] if _holders else _pools().limit(limits=1, user_api="blas")
+        _holders.append(holder := (get_ident(), limiter))
     try:
         yield
     finally:
         with _lock:
-            limiter = _holders.pop()
-            if not _holders:
-                limiter.restore_original_limits()
+            _let_go(holder)
+
+
+def _let_go(holder: tuple[int, Any]) -> None:
+    _holders.remove(holder)
+    if not _holders:
+        holder[1].restore_original_limits()
+
+
+def _in_child() -> None:
+    """Only the thread that forked lives on."""
+    for holder in [own for own in _holders if own[0] != get_ident()]:
+        _let_go(holder)
+    _lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_in_child
+    )

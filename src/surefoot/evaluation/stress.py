@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import _safe_indexing
 
 from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.cells import collected
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
 from surefoot.columns.response import as_groups, as_response
@@ -103,7 +104,7 @@ def stress_test(
     >>> bool(result.by_kind.loc["tail", "coverage"] < 0.3)
     True
     """
-    coverage, (columns, rows) = share(coverage, "coverage"), Columns.learn(X)
+    coverage, (columns, rows) = share(coverage, "coverage"), Columns.learn(X := collected(X))
     n, n_categories = len(rows), columns.n_categories
     response = as_response(y, n)
     codes = with_copies_joined(rows, response, as_groups(groups, n))

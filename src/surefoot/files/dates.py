@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from surefoot.files.text import mask, matches, missing_as_null
 
+FIRST_DAY, LAST_DAY = np.datetime64("0000-01-01"), np.datetime64("9999-12-31")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NAME = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -50,8 +51,11 @@ class Dates:
     @classmethod
     def of(cls, cells: pa.Array) -> "Dates":
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-            times = cells.cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
-            return cls(times, times, ~np.isnat(times))
+            stored = cells.to_numpy(zero_copy_only=False)
+            days = stored.astype("datetime64[D]")
+            times = np.where((days >= FIRST_DAY) & (days <= LAST_DAY), stored, np.datetime64("NaT"))
+            times = times.astype("datetime64[us]")
+            return cls(times, times, ~np.isnat(stored))
         text = missing_as_null(cells)
         # Dates repeat, so each spelling is read once.
         coded = pc.dictionary_encode(text.fill_null(""))

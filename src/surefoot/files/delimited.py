@@ -12,31 +12,51 @@ from pathlib import Path
 import chardet
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from surefoot.errors import InputError
 from surefoot.files.layout import HEAD_ROWS, data_rows, find_header
-from surefoot.files.source import BLOCK_CELLS, Cells, Source
+from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width
+from surefoot.files.text import mask
 from surefoot.wording import count
 
 # Commas come last: they are the likeliest to be inside cells, so they lose a tie.
 _SEPARATORS = "\t;|,"
 _NO_ROW = re.compile(r"[\s,;|\x1a]*|```\w*\s*")
+# Single-byte encodings fit almost any bytes, so a few letters cannot tell them apart, and only the
+# commonest is tried. The East Asian ones have rules that other text soon breaks.
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_USUAL = ["cp1252", "cp932", "gb18030", "euc_jp", "euc_kr"]
+MOST_CELL_CHARACTERS, MOST_ROW_BYTES = 500_000, 2**21
+_TOO_LONG = (
+    f"is too long, or has a quote that is never closed. The limit is {MOST_CELL_CHARACTERS:,} "
+    "characters for a cell, and 2 MB for a row."
+)
 
 
-def open_delimited(path: Path, label: str, wanted: Sequence[str], scratch: Path) -> Source:
-    notes: list[str] = []
-    path = _as_utf8(path, label, scratch, notes)
+def _first_lines(path: Path, label: str) -> list[str]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        lines = list(islice(file, 5 * HEAD_ROWS))
+        lines = io.StringIO(file.read(4 * MOST_ROW_BYTES), newline="").readlines()
+        if len(lines) == 1 and file.read(1):
+            raise InputError(f"{label}: the first row {_TOO_LONG}")
+    return lines[: 5 * HEAD_ROWS]
+
+
+def open_delimited(
+    path: Path, label: str, wanted: Sequence[str], scratch: Path, encoding: str | None
+) -> Source:
+    notes: list[str] = []
+    path, encoding = _as_utf8(path, label, scratch, encoding)
+    if encoding is not None:
+        notes.append(f"{label}: read as {encoding}. If its letters look wrong, give --encoding.")
+    lines = _first_lines(path, label)
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
     if declared:
         lines[0] = "\n"
-    try:
-        separator = declared[1] if declared else _separator(lines)
-        head, line_ends = _split(lines, separator)
-    except csv.Error as error:
-        raise InputError(f"{label} cannot be read as CSV: {error}. Is a quote unclosed?") from None
+    separator = declared[1] if declared else _separator(lines)
+    head, line_ends = _split(lines, separator)
+    check_width(max(map(len, head), default=0), label)
     top = find_header(head, wanted, label, notes)
     header = _fit_header(head[top], head[top + 1 :])
 
@@ -46,22 +66,31 @@ def open_delimited(path: Path, label: str, wanted: Sequence[str], scratch: Path)
         cells = _read(path, label, separator, len(header), line_ends[top], first_row=top + 2)
         return data_rows(_with_closed_quotes(cells, path, label), label, notes)
 
-    return Source(label, header, blocks, separator=separator, notes=notes)
+    return Source(label, header, blocks, separator=separator, encoding=encoding, notes=notes)
 
 
-def _as_utf8(path: Path, label: str, scratch: Path, notes: list[str]) -> Path:
+def _as_utf8(path: Path, label: str, scratch: Path, given: str | None) -> tuple[Path, str | None]:
+    """With the encoding, unless it was UTF-8. Unicode shows itself, whatever is `given`."""
     with path.open("rb") as file:
         start = file.read(65_536)
         file.seek(0)
         # ASCII says nothing about the encoding, and the first accent may come late.
         pieces = iter(lambda: file.read(65_536), b"")
         sample = next((piece + file.read(65_536) for piece in pieces if not piece.isascii()), start)
-    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    others = _USUAL if given is None else [given]
+    try:
+        found = chardet.detect(
+            sample, include_encodings=_UNICODE + others, no_match_encoding=others[0]
+        )
+    except ValueError:
+        raise InputError(
+            f"{given!r} is not an encoding. Give one such as windows-1250 or big5."
+        ) from None
+    encoding = found["encoding"]
     if encoding is None:
         raise InputError(f"{label} is not a CSV, Excel or Parquet file.")
     if encoding.lower() in ("ascii", "utf-8", "utf-8-sig"):
-        return path
-    notes.append(f"{label}: read as {encoding}. If its letters look wrong, save it as UTF-8.")
+        return path, None
     recoded = scratch / "recoded"
     with (
         path.open(encoding=encoding, newline="") as original,
@@ -70,12 +99,15 @@ def _as_utf8(path: Path, label: str, scratch: Path, notes: list[str]) -> Path:
         try:
             shutil.copyfileobj(original, copy)
         except UnicodeError:
-            raise InputError(f"{label} is not all {encoding} text. Save it as UTF-8.") from None
-    return recoded
+            raise InputError(
+                f"{label} is not all {encoding} text. Give --encoding, or save it as UTF-8."
+            ) from None
+    return recoded, encoding
 
 
 def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
     """The first rows, and the line on which each ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * MOST_ROW_BYTES))
     reader = csv.reader(io.StringIO("".join(lines), newline=""), delimiter=separator)
     rows, line_ends = [], []
     for row in islice(reader, HEAD_ROWS):
@@ -149,7 +181,11 @@ def _read(
         table = pa.Table.from_batches(batches)
         rows = np.arange(start, start + len(table) + len(skipped))
         columns = [column.combine_chunks() for column in table.columns]
-        return Cells(columns, rows[~np.isin(rows, skipped)][: len(table)])
+        rows = rows[~np.isin(rows, skipped)][: len(table)]
+        for column in (own for own in columns if own.nbytes > MOST_CELL_CHARACTERS):
+            if (long := mask(pc.greater(pc.utf8_length(column), MOST_CELL_CHARACTERS))).any():
+                raise InputError(f"{label}, row {rows[long.argmax()]} {_TOO_LONG}")
+        return Cells(columns, rows)
 
     names = [str(place) for place in range(width)]
     try:
@@ -157,10 +193,13 @@ def _read(
             pa.OSFile(str(path)) as file,
             arrow_csv.open_csv(
                 file,
-                # One thread is what makes Arrow number the odd rows. It reads dozens of blocks
-                # ahead, so they are small.
+                # One thread is what makes Arrow number the odd rows. A row must fit in a block,
+                # and it reads dozens of blocks ahead.
                 arrow_csv.ReadOptions(
-                    use_threads=False, block_size=1 << 19, skip_rows=skip_lines, column_names=names
+                    use_threads=False,
+                    block_size=MOST_ROW_BYTES,
+                    skip_rows=skip_lines,
+                    column_names=names,
                 ),
                 arrow_csv.ParseOptions(
                     delimiter=separator,
@@ -181,6 +220,8 @@ def _read(
             if batches:
                 yield numbered(batches, start)
     except pa.ArrowInvalid as error:
+        if "straddl" in str(error) or "block size" in str(error):
+            raise InputError(f"{label} has a row that {_TOO_LONG}") from None
         raise InputError(
             ragged[0] if ragged else f"{label} cannot be read as CSV: {error}"
         ) from None

@@ -1,9 +1,13 @@
 """One sheet of a workbook, with its numbers, dates and text kept apart."""
 
 import datetime
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -11,73 +15,92 @@ from python_calamine import (
     CalamineError,
     CalamineWorkbook,
     CellError,
+    SheetMetadata,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from surefoot.errors import InputError
 from surefoot.files.layout import HEAD_ROWS, data_rows, find_header, named_columns
+from surefoot.files.sheets import Sheet, column_letters, read_sheet
 from surefoot.files.source import Cells, Source
 from surefoot.files.text import MIXED, fold_names
 from surefoot.files.workbook import RESULTS, SUMMARY
 
 
-def open_excel(path: Path, label: str, wanted: Sequence[str], sheet: str | None) -> Source:
-    notes: list[str] = []
+@contextmanager
+def _reading(label: str) -> Iterator[None]:
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            name = _named(book, sheet, label) if sheet else _only_table(book, wanted, label)
-            grid = _grid(book, name)
-            if len(book.sheet_names) > 1:
-                label = f"{label} (sheet {name!r})"
-    except CalamineError as error:
+        yield
+    except (CalamineError, InputError, BadZipFile, ParseError, LookupError, zlib.error) as error:
         raise InputError(f"{label} cannot be read as a workbook: {error}") from None
-    head = _shown(grid[:HEAD_ROWS])
-    top = find_header(head, wanted, label, notes)
+
+
+def open_excel(path: Path, label: str, wanted: Sequence[str], sheet: str | None) -> Source:
+    with _reading(label), path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        sheets = book.sheets_metadata
+    name = _named(sheets, sheet, label) if sheet else _only_table(path, sheets, wanted, label)
+    with _reading(label):
+        found = read_sheet(path, name)
+    label += f" (sheet {name!r})" * (len(sheets) > 1)
+    grid, notes = _unmerged(found), list[str]()
+    top = find_header(_shown(grid[:HEAD_ROWS]), wanted, label, notes, found.rows)
+    for row, column in (place for place in found.uncalculated if place[0] >= found.rows[top]):
+        raise InputError(
+            f"{label}: the formula in {column_letters(column)}{row + 1} has no stored value, as no "
+            "spreadsheet has calculated it. Open the workbook in Excel or LibreOffice and save it."
+        )
+    # A header that is merged down takes all of its rows. Each column has its lowest name.
+    at = found.rows[top]
+    last = max((low for (high, _), (low, _) in found.merged if high <= at <= low), default=at)
+    body = int(np.searchsorted(found.rows, last, side="right"))
     header, columns = [], []
-    for place, title in enumerate(head[top]):
-        column = _column([row[place] for row in grid[top + 1 :]])
-        if title.strip() or column.null_count < len(column):
+    for place, titles in enumerate(zip(*_shown(grid[top:body]), strict=True)):
+        title = next((own for own in reversed(titles) if own.strip()), "")
+        own = [row[place] for row in grid[body:]]
+        if title or any(_text(cell).strip() for cell in own):
             header.append(title)
-            columns.append(column)
-    cells = Cells(columns, np.arange(top + 2, len(grid) + 1))
-
-    def blocks() -> Iterator[Cells]:
-        return data_rows([cells], label, notes)
-
-    return Source(label, header, blocks, notes=notes)
+            columns.append(_column(own))
+    cells = Cells(columns, found.rows[body:] + 1)
+    return Source(label, header, lambda: data_rows([cells], label, notes), notes=notes)
 
 
-def _grid(book: CalamineWorkbook, name: str, rows: int | None = None) -> list[list[Any]]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    grid: list[Any] = sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
-    # A cell merged down several rows is stored in the first only, but is meant for them all.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in grid[top + 1 : bottom + 1]:
-            row[left : left + 1] = grid[top][left : left + 1]
-    return grid
+def _unmerged(sheet: Sheet) -> list[list[Any]]:
+    """A cell merged down several rows is stored in the first only, but is meant for them all."""
+    for (top, left), (bottom, _) in sheet.merged:
+        (first, stop), j = (
+            np.searchsorted(sheet.rows, [top, bottom + 1]),
+            np.searchsorted(sheet.columns, left),
+        )
+        if top in sheet.rows[first : first + 1] and left in sheet.columns[j : j + 1]:
+            for row in sheet.cells[first + 1 : stop]:
+                row[j] = sheet.cells[first][j]
+    return sheet.cells
 
 
-def _named(book: CalamineWorkbook, sheet: str, label: str) -> str:
-    for name, key in zip(book.sheet_names, fold_names(book.sheet_names), strict=True):
+def _named(sheets: list[SheetMetadata], sheet: str, label: str) -> str:
+    names = [own.name for own in sheets]
+    for name, key in zip(names, fold_names(names), strict=True):
         if [key] == fold_names([sheet]):
             return name
-    sheets = ", ".join(map(repr, book.sheet_names))
-    raise InputError(f"{label} has no sheet {sheet!r}. Its sheets are {sheets}.")
+    raise InputError(
+        f"{label} has no sheet {sheet!r}. Its sheets are {', '.join(map(repr, names))}."
+    )
 
 
-def _only_table(book: CalamineWorkbook, wanted: Sequence[str], label: str) -> str:
+def _only_table(path: Path, sheets: list[SheetMetadata], wanted: Sequence[str], label: str) -> str:
     """The one visible sheet that can be meant. Others may hold notes or look-up lists."""
     names = [
         sheet.name
-        for sheet in book.sheets_metadata
+        for sheet in sheets
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ] or book.sheet_names
+    ] or [sheet.name for sheet in sheets]
     if len(names) == 1 or names[:2] == [RESULTS, SUMMARY]:
         return names[0]
     merits = {}
     for name in names:
-        head = _shown(_grid(book, name, rows=30))
+        with _reading(label):
+            head = _shown(_unmerged(read_sheet(path, name, n_rows=30)))
         named = max((named_columns(row, wanted) for row in head), default=0)
         is_table = sum(sum(map(bool, row)) > 1 for row in head) > 1
         merits[name] = (named, is_table, bool(head))
@@ -113,7 +136,7 @@ def _column(cells: list[Any]) -> pa.Array:
         if all(value is None or _is_whole(value) for value in values):
             return pa.array([None if value is None else int(value) for value in values])
         return pa.array(values, pa.float64())
-    if types in ({bool}, {datetime.date}):
+    if types in ({bool}, {datetime.date}, {datetime.time}, {datetime.timedelta}):
         return pa.array(values)
     text = pa.array([None if value is None else _text(value) for value in values], pa.string())
     if types and types <= {datetime.date, datetime.datetime}:

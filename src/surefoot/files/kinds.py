@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surefoot.files.dates import Dates
+from surefoot.files.durations import RATIO
 from surefoot.files.numerals import Numerals, is_numeric, is_word
 from surefoot.files.text import as_text, fold, matches, missing_as_null, tidy
 
@@ -43,7 +44,8 @@ def guess_kind(title: str, cells: pa.Array) -> str:
         return "category" if _distinct_share(cells) <= 0.5 else "identifier"
     if _mostly(Dates.of(spellings).readable(), counts):
         return "date"
-    if is_numeric(cells.type) or _is_numbers(Numerals.of(spellings), counts):
+    is_numbers = _is_numbers(Numerals.of(spellings), counts) and not _is_ratios(spellings)
+    if is_numeric(cells.type) or is_numbers:
         return "identifier" if _is_counter(title.strip(), cells) else "number"
     return "identifier" if len(sample) >= 10 and _distinct_share(cells) > 0.9 else "category"
 
@@ -63,6 +65,10 @@ def _is_numbers(numerals: Numerals, counts: np.ndarray) -> bool:
     one_unit = counts[readable & numerals.has_unit(unit)].sum() >= 0.9 * counts.sum()
     units = pc.count_distinct(numerals.units).as_py()
     return one_unit or (readable.mean() > 0.9 and readable.sum() > 20 * units)
+
+
+def _is_ratios(spellings: pa.Array) -> bool:
+    return bool(matches(spellings, RATIO).any() and matches(spellings, r"^\d+:\d+$").mean() > 0.5)
 
 
 def _is_code(title: str, spellings: pa.Array, counts: np.ndarray, cells: pa.Array) -> bool:

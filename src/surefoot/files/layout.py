@@ -3,20 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from surefoot.arrays import Ints
 from surefoot.errors import InputError
 from surefoot.files.source import Cells, note
-from surefoot.files.text import as_text, fold, fold_names, mask, matches, tidy
+from surefoot.files.text import as_text, fold_names, mask, tidy
+from surefoot.files.totals import Subtotals, ends_in_totals
 from surefoot.wording import count
 
 HEAD_ROWS = 200
-
-_TOTAL = (
-    r"^((grand |sub-?)?totals?|sum|average|mean|summe|gesamt(summe|ergebnis)?|totaal|totale"
-    r"|total général|somme|suma|итого|合计|合計) ?:?$"
-)
 
 
 def named_columns(row: Sequence[str], wanted: Sequence[str]) -> int:
@@ -24,8 +20,14 @@ def named_columns(row: Sequence[str], wanted: Sequence[str]) -> int:
     return len(set(fold_names(list(row))) & set(fold_names(list(wanted))))
 
 
-def find_header(head: list[list[str]], wanted: Sequence[str], label: str, notes: list[str]) -> int:
-    """Which of the first rows holds the column names."""
+def find_header(
+    head: list[list[str]],
+    wanted: Sequence[str],
+    label: str,
+    notes: list[str],
+    rows: Ints | None = None,
+) -> int:
+    """Which of the first rows holds the column names. `rows` are their places, if not in a run."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in head]
     if not any(filled):
         raise InputError(f"{label} is empty.")
@@ -41,15 +43,18 @@ def find_header(head: list[list[str]], wanted: Sequence[str], label: str, notes:
     best = max(candidates, key=lambda place: (named[place], place in wide))
     header = best if named[best] else wide[0]
     if above := sum(map(bool, filled[:header])):
-        notes.append(f"{label}: skipped {count(above, 'row')} above the header, row {header + 1}.")
+        number = 1 + (header if rows is None else rows[header])
+        notes.append(f"{label}: skipped {count(above, 'row')} above the header, row {number}.")
     return header
 
 
 def data_rows(blocks: Iterable[Cells], label: str, notes: list[str]) -> Iterator[Cells]:
-    """The blocks without their blank rows, and without totals at the end of the last."""
-    held = None
+    """The blocks without their blank rows, subtotals and totals."""
+    held, subtotals, summing = None, Subtotals(), list[int]()
     for block in blocks:
-        block = block.where(~_blank(block))
+        if len(block := block.where(~_blank(block))):
+            summing += block.rows[is_sum := subtotals(block)].tolist()
+            block = block.where(~is_sum)
         if not len(block):
             continue
         # A short last block could be the totals row alone, with nothing to compare it with.
@@ -60,9 +65,17 @@ def data_rows(blocks: Iterable[Cells], label: str, notes: list[str]) -> Iterator
         held = block
     if held is None:
         return
-    while len(held) > 1 and _ends_in_totals(held):
-        note(notes, f"{label}: left out row {held.rows[-1]}, which holds totals.")
-        held = held.where(held.rows != held.rows[-1])
+    while len(held) > 1 and ends_in_totals(held):
+        summing.append(int(held.rows[-1]))
+        held = held.slice(0, len(held) - 1)
+    if len(summing) == 1:
+        note(notes, f"{label}: left out row {summing[0]}, which holds totals.")
+    elif summing:
+        listed = ", ".join([*map(str, sorted(summing)[:8]), *["..."] * (len(summing) > 8)])
+        note(
+            notes,
+            f"{label}: left out {len(summing):,} rows that hold subtotals or totals ({listed}).",
+        )
     yield held
 
 
@@ -73,13 +86,3 @@ def _blank(block: Cells) -> np.ndarray:
         if not blank.any():
             break
     return blank
-
-
-def _ends_in_totals(block: Cells) -> bool:
-    last = fold(pa.concat_arrays([as_text(column[-1:]) for column in block.columns]))
-    first = int(matches(last, ".").argmax())
-    if not matches(last, _TOTAL)[first]:
-        return False
-    # "Total" is also a company and "mean" a method. As a category it would occur above too.
-    above = fold(pc.unique(as_text(block.columns[first][:-1])))
-    return not mask(pc.equal(above, last[first])).any()

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from surefoot.errors import InputError
+from surefoot.files import durations
 from surefoot.files.categories import learn_categories, read_categories
 from surefoot.files.kinds import guess_kind
 from surefoot.files.numerals import Numerals
@@ -216,7 +217,7 @@ def _numbers(
         wrong = np.abs(values) > max(1, largest)
     elif (unit, trained) == ("%", ""):
         wrong &= largest > 1
-    elif not unit or not trained:
+    elif (not unit or not trained) and durations.UNIT not in (unit, trained):
         wrong &= (unit or trained).lower() in ("k", "m", "b", "bn", "mn")
     if wrong.any():
         problem = f"has {_unit(unit)}, but training had {_unit(trained)}. Write both alike."
@@ -225,4 +226,6 @@ def _numbers(
 
 
 def _unit(unit: str) -> str:
+    if unit == durations.UNIT:
+        return "a time such as 14:30"
     return f"the unit {unit!r}" if unit else "no unit"

@@ -1,13 +1,14 @@
 """The spellings of a number: 1450.5, 1,450.5, 1.450,5, $1 450, (12), 12%, 12 kg."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from surefoot.files import durations
 from surefoot.files.text import MIXED, mask, matches, missing_as_null
+from surefoot.lazy import lazy
 
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
 _PARTS = (
@@ -40,9 +41,10 @@ def is_numeric(kind: pa.DataType) -> bool:
 class Numerals:
     """A column split into digits and units, before its decimal mark is known.
 
-    `stored` holds the cells that the file keeps as true numbers, and `digits` those that it spells.
-    `filled` is false for missing values. `units` is None if no cell has a unit. `plain` is set if
-    every cell is written as programs write numbers, which is far quicker to read.
+    `stored` holds the cells that the file keeps as true numbers, and any durations. `digits` holds
+    those that it spells. `filled` is false for missing values. `units` is None if no cell has a
+    unit. `plain` is set if every cell is written as programs write numbers, which is far quicker
+    to read.
     """
 
     stored: np.ndarray
@@ -54,8 +56,14 @@ class Numerals:
     @classmethod
     def of(cls, cells: pa.Array) -> "Numerals":
         if is_numeric(cells.type):
+            # Arrow's own way from a decimal can miss the nearest float.
+            cells = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells
             stored = _floats(cells.cast(pa.float64(), safe=False))
             return cls(stored, pa.nulls(len(cells), pa.string()), ~np.isnan(stored))
+        if durations.is_duration(cells.type):
+            stored = durations.stored_days(cells)
+            units = pa.array(np.where(np.isnan(stored), "", durations.UNIT))
+            return cls(stored, pa.nulls(len(cells), pa.string()), ~np.isnan(stored), units)
         text = missing_as_null(cells)
         filled = mask(text.is_valid())
         stored = np.full(len(cells), np.nan)
@@ -75,9 +83,12 @@ class Numerals:
         digits = pc.binary_join_element_wise(minus, digits, "")
         digits = pc.if_else(pc.is_in(signs, pa.array(["", "+", "-", "()"])), digits, None)
         units = pc.ascii_trim_whitespace(pc.binary_join_element_wise(before, after, ""))
+        if (timed := ~np.isnan(days := durations.spelled_days(text))).any():
+            stored, units = np.where(timed, days, stored), pc.if_else(timed, durations.UNIT, units)
+            digits = pc.if_else(timed, None, digits)
         return cls(stored, digits, filled, units.fill_null(""))
 
-    @cached_property
+    @lazy
     def _fits(self) -> dict[str, np.ndarray]:
         return {mark: matches(self.digits, grammar) for mark, grammar in _GRAMMAR.items()}
 

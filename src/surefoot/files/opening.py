@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from surefoot.columns.limits import MAX_COLUMNS
 from surefoot.errors import InputError
 from surefoot.files import raster
 from surefoot.files.delimited import open_delimited
@@ -25,7 +24,7 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 @contextmanager
 def open_table(
-    path: Path, sheet: str | None = None, wanted: Sequence[str] = ()
+    path: Path, sheet: str | None = None, wanted: Sequence[str] = (), encoding: str | None = None
 ) -> Iterator[Source]:
     """`wanted` are column names expected there. They help to find the sheet and the header."""
     label = "standard input" if path == STANDARD_INPUT else str(path)
@@ -48,11 +47,7 @@ def open_table(
                 f"{label} is a raster. Name it as the new rows, with the samples as --train."
             )
         else:
-            source = open_delimited(path, label, wanted, scratch)
-        if len(source.header) > MAX_COLUMNS:
-            raise InputError(
-                f"{label} has {len(source.header):,} columns. The limit is {MAX_COLUMNS:,}."
-            )
+            source = open_delimited(path, label, wanted, scratch, encoding)
         yield source
 
 

@@ -21,7 +21,11 @@ WORKBOOK = ".xlsx"
 
 
 def with_results(
-    header: list[str], block: Block, results: pd.DataFrame, identifier: int = 0
+    header: list[str],
+    block: Block,
+    results: pd.DataFrame,
+    identifier: int = 0,
+    from_csv: bool = False,
 ) -> Rows:
     """A block's own cells followed by the results, all renamed if one of their names is taken."""
     taken = set(fold_names(header))
@@ -30,7 +34,13 @@ def with_results(
         names = [f"surefoot_{name}" for name in names]
     columns = Rows.of(results).results
     return Rows(
-        [*header, *names], block.cells.columns, columns, block.numbers, identifier, block.cells.rows
+        [*header, *names],
+        block.cells.columns,
+        columns,
+        block.numbers,
+        identifier,
+        block.cells.rows,
+        from_csv,
     )
 
 
@@ -84,8 +94,8 @@ def write_file(path: Path, blocks: Iterable[Rows], more: MoreSheets | None = Non
 
 def write_whole(path: Path, write: Callable[[Path], object]) -> None:
     """Let `write` make a draft, which then takes the place of `path` in one step."""
-    final = path.resolve()
     try:
+        final = path.resolve()
         # Beside the destination, since a rename is atomic only within one file system.
         with TemporaryDirectory(prefix=".surefoot-", dir=final.parent) as folder:
             draft = Path(folder, "draft")

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from surefoot.errors import InputError
-from surefoot.files.source import BLOCK_CELLS, Cells, Source
+from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width
 
 SIGNATURE, NO_VALUE = b"PAR1", "__HIVE_DEFAULT_PARTITION__"
 
@@ -31,7 +31,8 @@ def _opened(path: Path, label: str) -> Iterator[pq.ParquetFile]:
 
 def _plain(kind: pa.DataType) -> pa.DataType:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return pa.string() if pa.types.is_string_view(kind) else kind
+    is_text = pa.types.is_string_view(kind) or pa.types.is_large_string(kind)
+    return pa.string() if is_text else kind
 
 
 def _is_parquet(path: Path) -> bool:
@@ -84,6 +85,7 @@ def open_parquet(path: Path, label: str) -> Source:
                 [(f.name, _plain(f.type)) for f in file.schema_arrow],
                 n_rows + file.metadata.num_rows,
             )
+        check_width(len(fields), name)
         more = [(key, pa.string()) for key in _partition(own, path) if key not in dict(fields)]
         layouts.append(pa.schema(fields + more))
         if odd := set(layouts[0].names) ^ set(layouts[-1].names):

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from surefoot.errors import InputError
 from surefoot.files.rows import Rows
 from surefoot.files.source import BLOCK_CELLS, Cells, Source
 from surefoot.files.text import fold_names
+from surefoot.lazy import lazy
 
 ENDINGS, SIGNATURES = (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 LONGITUDE_AND_LATITUDE = "EPSG:4326"
@@ -60,6 +60,11 @@ def open_raster(path: Path) -> Iterator["Raster"]:
             yield Raster(dataset, str(path))
 
 
+def _mapped(t: Any, x: Floats, y: Floats) -> Floats:
+    """By an affine transform, whose operator for this differs between its versions."""
+    return np.array([t.a * x + t.b * y + t.c, t.d * x + t.e * y + t.f])
+
+
 @dataclass
 class Raster:
     """Places are in its own reference system, unless they are `lonlat`."""
@@ -67,7 +72,7 @@ class Raster:
     dataset: Any
     label: str
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
         names = [" ".join((name or "").split()) for name in self.dataset.descriptions]
         if "" in names:
@@ -103,7 +108,7 @@ class Raster:
         x, y = self._converted(x[known], y[known], lonlat, onto_grid=True)
         if self.is_geographic:
             x = x - 360 * np.floor((x - dataset.bounds.left + 1e-9) / 360)
-        columns, lines = np.nan_to_num(~dataset.transform * (x, y)).round(6)
+        columns, lines = np.nan_to_num(_mapped(~dataset.transform, x, y)).round(6)
         inside = (
             (np.minimum(columns, lines) >= 0)
             & (columns <= dataset.width)
@@ -117,10 +122,10 @@ class Raster:
 
     def centres(self, cells: Ints, lonlat: bool) -> tuple[Floats, Floats]:
         lines, columns = np.divmod(cells, self.dataset.width)
-        x, y = self.dataset.transform * (columns + 0.5, lines + 0.5)
+        x, y = _mapped(self.dataset.transform, columns + 0.5, lines + 0.5)
         return self._converted(x, y, lonlat, onto_grid=False)
 
-    @cached_property
+    @lazy
     def _strips(self) -> list[range]:
         dataset = self.dataset
         step = max(BLOCK_CELLS // (dataset.count + 2) // dataset.width, 1)

@@ -1,10 +1,13 @@
 """A block of rows to write: their own cells, and then our results."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+
+from surefoot.errors import InputError
 
 
 def as_cells(column: pd.Series) -> pa.Array:
@@ -16,6 +19,17 @@ def as_cells(column: pd.Series) -> pa.Array:
         return cells.cast(pa.date32()) if column.dt.normalize().equals(column) else cells
     text = column.astype(object).map(str, na_action="ignore")
     return pa.array(text.to_numpy(object), pa.string(), from_pandas=True)
+
+
+def as_values(column: pa.Array, name: str) -> list[Any]:
+    """The cells as Python's own."""
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):
+        raise InputError(
+            f"Column {name!r} holds a date outside the years 1 to 9999, or too long a duration, "
+            "for this format. Write CSV or Parquet."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,7 @@ class Rows:
     numbers: dict[int, np.ndarray]
     identifier: int = 0
     file_rows: np.ndarray | None = None
+    from_csv: bool = False
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Rows":

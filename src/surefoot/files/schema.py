@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from surefoot.columns.encoding import Columns
 from surefoot.errors import InputError
+from surefoot.files import durations
 from surefoot.files.text import fold_names
 from surefoot.stored import stored
 
@@ -22,7 +23,7 @@ class Schema:
     categories : each category column's values, in their commonest spelling.
     units : the sign or word beside a number column's values, such as "$" or "%".
     largest : each number column's largest magnitude, which tells 12 from 12% in a new file.
-    separator, decimal, date_order : how the training file was written, where it showed that.
+    separator, decimal, date_order, encoding : how the training file was written, if it showed.
     exposure : the number column that the target grows in proportion to.
     location, lonlat : any coordinates, east first, and whether they are degrees.
     """
@@ -38,6 +39,7 @@ class Schema:
     exposure: str | None = None
     location: list[str] = field(default_factory=list)
     lonlat: bool = False
+    encoding: str | None = None
 
     @classmethod
     def of(cls, columns: Columns) -> "Schema":
@@ -47,6 +49,7 @@ class Schema:
             schema.kinds[name] = "category" if kind == "boolean" else kind
             schema.categories[name] = ["True", "False"] if kind == "boolean" else known
             schema.units[name], schema.largest[name] = "", 1.0
+        schema.units |= {columns.names[j]: durations.UNIT for j in columns.durations}
         return schema
 
     def name_targets(self, names: list[str]) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from surefoot.columns.limits import MAX_COLUMNS
 from surefoot.errors import InputError
 from surefoot.files.text import as_text, fold_names
+from surefoot.lazy import lazy
 
 # Cells rather than rows, so that a block of a wide table is no larger than one of a narrow table.
 BLOCK_CELLS = 500_000
@@ -51,16 +52,21 @@ class Source:
     header: list[str]
     blocks: Callable[[], Iterator[Cells]]
     separator: str | None = None
+    encoding: str | None = None
     known_rows: int | None = None
     notes: list[str] = field(default_factory=list)
 
-    @cached_property
+    @property
+    def is_csv(self) -> bool:
+        return self.separator is not None
+
+    @lazy
     def names(self) -> list[str]:
         """The header without stray spaces, and with a name for each column that has none."""
         names = [" ".join(cell.split()) for cell in self.header]
         return [name or f"column {place}" for place, name in enumerate(names, 1)]
 
-    @cached_property
+    @lazy
     def _keys(self) -> list[str]:
         return fold_names(self.names)
 
@@ -96,6 +102,11 @@ class Source:
             f"{self.label}, row {cells.rows[first]}, column {self.names[place]!r}: "
             f"{shown[:60]!r} {problem}"
         )
+
+
+def check_width(n_columns: int, label: str) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"{label} has {n_columns:,} columns. The limit is {MAX_COLUMNS:,}.")
 
 
 def note(notes: list[str], sentence: str) -> None:

@@ -4,6 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from surefoot.wording import clock_text
+
+TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
+
 # A spreadsheet column that holds both true numbers and text. `text` shows every cell.
 MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
 
@@ -14,8 +18,27 @@ _MISSING_MARKERS = pa.array(
         *("", *DASHES, ".", "?", "\\n"),
         *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null"),
         *("#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!", "#value!", "#spill!", "#calc!"),
+        *("#blocked!", "#busy!", "#connect!", "#external!", "#field!", "#getting_data", "#data!"),
+        *("#python!", "#timeout!", "#unknown!"),
     ]
 )
+
+
+def _floats_as_text(cells: pa.Array) -> pa.Array:
+    """A whole number has all its digits, as it would in a column without a blank."""
+    text, wide = pc.if_else(pc.is_nan(cells), "", cells.cast(pa.string())), cells.cast(pa.float64())
+    sizes = np.abs(wide.to_numpy(zero_copy_only=False))
+    if (whole := (sizes >= 1e6) & (sizes < 2**63) & (np.rint(sizes) == sizes)).any():
+        text = pc.if_else(
+            whole, pc.if_else(whole, wide, 0).cast(pa.int64(), safe=False).cast(pa.string()), text
+        )
+    return text
+
+
+def _durations_as_text(cells: pa.Array) -> pa.Array:
+    ticks, each_second = pc.dictionary_encode(cells.view(pa.int64())), TICKS[cells.type.unit]
+    spelled = [clock_text(own, each_second) for own in ticks.dictionary.to_pylist()]
+    return pa.array(spelled, pa.string()).take(ticks.indices)
 
 
 def as_text(cells: pa.Array) -> pa.Array:
@@ -26,9 +49,14 @@ def as_text(cells: pa.Array) -> pa.Array:
     elif pa.types.is_boolean(kind):
         text = pc.if_else(cells, "True", "False")
     elif pa.types.is_floating(kind):
-        text = pc.if_else(pc.is_nan(cells), "", cells.cast(pa.string()))
-    elif pa.types.is_timestamp(kind):
+        text = _floats_as_text(cells)
+    elif pa.types.is_duration(kind):
+        text = _durations_as_text(cells)
+    elif pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
         text = pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+($|[Z+-])", r"\1")
+        if (far := matches(text, "^<")).any():  # Arrow spells no year after 32767.
+            spelled = np.datetime_as_string(cells.to_numpy(zero_copy_only=False), "auto")
+            text = pc.if_else(far, pa.array(spelled), text)
     else:
         try:
             text = cells.cast(pa.string())
@@ -61,11 +89,15 @@ def fold(text: pa.Array) -> pa.Array:
     for pattern, replacement in (
         (r"\s+", " "),
         (r'^"(.*)"$', r"\1"),
-        (r"(\pL)\.$", r"\1"),
         # A trip through a spreadsheet turns the code 07 into 7, and one through pandas into 7.0.
-        (r"^0*(\d+)(\.0+)?$", r"\1"),
+        (r"^(-?)0*(\d+)(\.0+)?$", r"\1\2"),
+        (r"^'([-=+@])", r"\1"),  # as our own CSV keeps text from being a formula
     ):
         key = pc.replace_substring_regex(key, pattern, replacement)
+    if mask(pc.ends_with(key, ".")).any():  # The pattern for any letter is slow to prepare.
+        key = pc.replace_substring_regex(key, r"(\pL)\.$", r"\1")
+    if (powers := matches(key, r"^-?[1-9](\.\d+)?e\+\d\d$")).any():  # R writes 100000 as 1e+05.
+        key = pc.if_else(powers, as_text(pc.if_else(powers, key, None).cast(pa.float64())), key)
     return key
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from surefoot.columns.limits import MAX_CATEGORIES, MAX_TRAINING_ROWS
 from surefoot.columns.location import are_degrees, is_north_first
 from surefoot.errors import InputError
+from surefoot.files import durations
 from surefoot.files.categories import learn_categories, read_categories
 from surefoot.files.kinds import guess_kind
 from surefoot.files.new_rows import row_names
@@ -66,6 +67,15 @@ class Training:
     names: pd.Series | None  # from the identifier
 
     @property
+    def predictors(self) -> pd.DataFrame:
+        """`X` for a model, which spells durations as such only if it gets them as such."""
+        timed = [name for name in self.X if self.schema.units.get(name) == durations.UNIT]
+        ticks = {
+            name: (self.X[name].to_numpy() * 86400e6).round().astype("m8[us]") for name in timed
+        }
+        return pd.DataFrame({**self.X, **ticks}) if ticks else self.X
+
+    @property
     def y(self) -> pd.Series | pd.DataFrame | None:
         return self.targets.squeeze(axis=1) if self.targets.shape[1] else None
 
@@ -105,7 +115,7 @@ def location_places(source: Source, roles: Roles) -> list[int]:
 def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     told = _told_kinds(source, roles)
     reader = ValueReader(source, spelling)
-    schema = Schema(separator=source.separator)
+    schema = Schema(separator=source.separator, encoding=source.encoding)
     cells = _all_rows(source)
     targets = _targets(reader, cells, roles.targets, schema)
     known = targets.notna().any(axis=1).to_numpy() | (not roles.targets)

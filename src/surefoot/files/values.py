@@ -2,27 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from surefoot.columns.location import DEGREES
+from surefoot.files import durations
 from surefoot.files.dates import Dates
 from surefoot.files.numerals import Numerals, is_word
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
+from surefoot.files.text import missing_as_null
+from surefoot.lazy import lazy
 
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """What the user says of columns that do not show their own decimal mark or date order."""
+    """What the user says of files that do not show their decimal mark, date order or encoding."""
 
     decimal: str | None = None
     date_order: str | None = None
+    encoding: str | None = None
 
 
 def _proven_mark(cells: pa.Array) -> str | None:
@@ -78,6 +81,11 @@ class ValueReader:
         if wrong.any():
             problem = f"does not have the same unit as the rest of its column. {advice}".strip()
             raise self.source.fault(cells, place, wrong, problem)
+        if unit == durations.UNIT:
+            wrong = durations.could_be_minutes(missing_as_null(cells.columns[place]), values)
+            if wrong.any():
+                problem = "could be hours or minutes. Write all times with hours, as in 0:59:30."
+                raise self.source.fault(cells, place, wrong, problem)
         return values, unit
 
     def dates(self, cells: Cells, place: int, advice: str = "") -> np.ndarray:
@@ -136,11 +144,11 @@ class ValueReader:
         self.orders[place] = order
         return order
 
-    @cached_property
+    @lazy
     def _file_marks(self) -> dict[int, str]:
         return self._survey(_proven_mark)
 
-    @cached_property
+    @lazy
     def _file_orders(self) -> dict[int, str]:
         return self._survey(_proven_order)
 

@@ -1,8 +1,12 @@
 """Results as an Excel workbook that can be read as it opens."""
 
 import datetime
+import io
 import math
+import traceback
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from decimal import Decimal
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -11,9 +15,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from surefoot.errors import InputError
-from surefoot.files.rows import Rows
+from surefoot.files.rows import Rows, as_values
 from surefoot.files.text import MIXED, as_text, matches
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -23,6 +28,7 @@ MOST_BEFORE_RESULTS = 9
 WIDEST_COLUMN, WIDEST_SENTENCE, FITTED_ROWS = 24, 60, 200
 HEADER, OURS, MARKED = "#EEF2F5", "#D6E6F2", "#FBE2CC"
 DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
+TIME_FORMATS = {datetime.time: "hh:mm:ss", datetime.timedelta: "[h]:mm:ss"}
 # Called once the results have been written: the lines of the summary, and other sheets by name.
 MoreSheets = Callable[[], tuple[list[str], dict[str, list[Rows]]]]
 
@@ -77,11 +83,11 @@ def _width(name: str, column: pa.Array, number_format: str) -> float:
     return min(max(len(name) + 4, longest + 2), WIDEST_COLUMN)
 
 
-def _values(column: pa.Array, numbers: np.ndarray | None) -> list[Any]:
+def _values(column: pa.Array, name: str, numbers: np.ndarray | None) -> list[Any]:
     if column.type == MIXED:
         cells = column.to_pylist()
         return [cell["text"] if cell["number"] is None else cell["number"] for cell in cells]
-    values = column.to_pylist()
+    values = as_values(column, name)
     if numbers is not None and pa.types.is_string(column.type):
         # CSV has no types. Its plain numbers go in as numbers, so that they can be summed.
         for place in np.flatnonzero(matches(column, r"^ *-?[\d.,]*\d([eE][-+]?\d+)? *$")):
@@ -105,6 +111,13 @@ class _Book:
             1e15 if type(value) is int else math.inf
         ):
             sheet.write_number(row, place, value, style)
+        elif isinstance(value, Decimal) and len(value.normalize().as_tuple().digits) <= 15:
+            sheet.write_number(row, place, float(value), style)
+        elif isinstance(value, datetime.time | datetime.timedelta):
+            shown = TIME_FORMATS[
+                datetime.time if isinstance(value, datetime.time) else datetime.timedelta
+            ]
+            sheet.write_datetime(row, place, value, self.style(**looks | {"num_format": shown}))
         elif (
             isinstance(value, datetime.date)
             and value.year > 1900
@@ -142,7 +155,7 @@ class _Book:
             if written + len(rows) > EXCEL_ROWS:
                 raise InputError(f"A sheet holds {EXCEL_ROWS:,} rows. Write CSV or Parquet.")
             columns = [
-                _values(own, rows.numbers.get(j))
+                _values(own, rows.header[j], rows.numbers.get(j))
                 for j, own in enumerate([*rows.own, *rows.results])
             ]
             for values in zip(*columns, strict=True):
@@ -165,12 +178,26 @@ class _Book:
 
 
 def write_workbook(path: Path, blocks: Iterable[Rows], more: MoreSheets | None) -> None:
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as opened:
-        # A fixed date, so that the same input gives the same bytes.
-        opened.set_properties({"created": datetime.datetime(2000, 1, 1)})
+    """XlsxWriter's own temporary files go beside `path`, which is a draft, and so leave with it."""
+    # It is packed in memory, as a zip file on a full disk complains again when it is freed.
+    settings = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
+    opened = xlsxwriter.Workbook(packed := io.BytesIO(), settings)
+    # A fixed date, so that the same input gives the same bytes.
+    opened.set_properties({"created": datetime.datetime(2000, 1, 1)})
+    try:
         (book := _Book(opened)).table(RESULTS, blocks)
         if more is not None:
             lines, tables = more()
             book.summary(lines)
             for name, own in tables.items():
                 book.table(name, own)
+        opened.close()
+    except FileCreateError as error:
+        # That frees the unfinished zip file while it can still be closed without complaint.
+        traceback.clear_frames(error.args[0].__traceback__)
+        raise error.args[0] from None
+    finally:
+        for sheet in opened.worksheets():
+            with suppress(OSError):
+                sheet.row_data_fh.close()
+    path.write_bytes(packed.getbuffer())

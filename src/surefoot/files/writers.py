@@ -13,7 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from surefoot.files.rows import Rows
+from surefoot.files.durations import is_duration
+from surefoot.files.numerals import is_numeric
+from surefoot.files.rows import Rows, as_values
 from surefoot.files.text import MIXED, as_text, matches
 
 
@@ -30,15 +32,14 @@ def write_gzipped(path: Path, blocks: Iterable[Rows]) -> None:
 
 def _lines(blocks: Iterable[Rows], separator: str) -> Iterator[bytes]:
     for number, rows in enumerate(blocks):
+        # A CSV file's own cells are what they were: it has no text that is not also a formula.
+        n_kept, columns = len(rows.own) * rows.from_csv, [*rows.own, *rows.results]
         if number == 0:
-            own, ours = (
-                pa.array(part, pa.string())
-                for part in (rows.header[: len(rows.own)], rows.header[len(rows.own) :])
-            )
-            names = _quoted(pa.concat_arrays([own, _defused(ours)]), separator).to_pylist()
-            yield (separator.join(names) + "\n").encode()
-        columns = [*rows.own, *map(_defused, rows.results)]
-        cells = [_quoted(as_text(column), separator) for column in columns]
+            names = pa.array(rows.header, pa.string())
+            names = _quoted(pa.concat_arrays([names[:n_kept], _defused(names[n_kept:])]), separator)
+            yield (separator.join(names.to_pylist()) + "\n").encode()
+        texts = [*map(as_text, columns[:n_kept]), *map(_defused, columns[n_kept:])]
+        cells = [_quoted(text, separator) for text in texts]
         lines = pc.binary_join_element_wise(*cells, separator)
         whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
         yield whole[0].as_buffer().to_pybytes() + b"\n"
@@ -53,11 +54,16 @@ def _quoted(text: pa.Array, separator: str) -> pa.Array:
     return pc.if_else(needed, quoted, text)
 
 
-def _defused(result: pa.Array) -> pa.Array:
-    """A reason starts with a column's name, and a spreadsheet would run one that starts with =."""
-    if not pa.types.is_string(result.type):
-        return result
-    return pc.replace_substring_regex(result, r"^(\s*[-=+@])", r"'\1")
+def _defused(cells: pa.Array) -> pa.Array:
+    """As text, with an apostrophe before any that a spreadsheet would run as a formula."""
+    text = as_text(cells)
+    if is_numeric(cells.type) or pa.types.is_temporal(cells.type):
+        return text
+    harmless = r"^\s*(-+|[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?%?)\s*$"
+    if (runs := matches(text, r"^\s*[-=+@]")).any():
+        runs &= ~matches(text, harmless)
+        text = pc.if_else(runs, pc.binary_join_element_wise("'", text, ""), text)
+    return text
 
 
 def write_parquet(path: Path, blocks: Iterable[Rows]) -> None:
@@ -83,8 +89,19 @@ def _table(rows: Rows) -> pa.Table:
 def write_json_lines(path: Path, blocks: Iterable[Rows]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for rows in blocks:
-            for record in _table(rows).to_pylist():
+            table = _table(rows)
+            names = table.column_names
+            columns = [
+                as_values(_for_json(own), name) for name, own in zip(names, table, strict=True)
+            ]
+            for values in zip(*columns, strict=True):
+                record = dict(zip(names, values, strict=True))
                 file.write(json.dumps(_finite(record), ensure_ascii=False, default=str) + "\n")
+
+
+def _for_json(column: pa.ChunkedArray) -> pa.Array:
+    cells = column.combine_chunks()
+    return pc.if_else(cells.is_valid(), as_text(cells), None) if is_duration(cells.type) else cells
 
 
 def _finite(value: Any) -> Any:

@@ -1,7 +1,6 @@
 """The default model: smooth trends and other parts, each with a weight."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from surefoot.arrays import Bools, Floats, Table
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import blanked
 from surefoot.columns.transform import Transform
+from surefoot.lazy import lazy
 from surefoot.learners.basis import LINE, SURFACE
 from surefoot.learners.learner import Prediction
 from surefoot.learners.offsets import Offsets
@@ -68,7 +68,7 @@ class Parts:
         found[:, -1] = np.log(self.offsets(rows).variances)
         return found
 
-    @cached_property
+    @lazy
     def interpolators(self) -> dict[int, Interpolator]:
         numbered = enumerate(self.others.values(), len(SMOOTH))
         return {k: part for k, part in numbered if isinstance(part, Interpolator)}

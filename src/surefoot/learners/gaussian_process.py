@@ -1,7 +1,6 @@
 """A Gaussian process, for quiet tables: designed experiments, terrain and spectra."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from surefoot.engine.correlations import ROUGH, SMOOTHEST
 from surefoot.engine.process import Covariance, likeliest
 from surefoot.engine.threads import map_blocks
 from surefoot.folds.plan import MOST_REHEARSED
+from surefoot.lazy import lazy
 from surefoot.learners.basis import SURFACE
 from surefoot.learners.levels import Levels
 from surefoot.learners.part import Base, Part, Source, Task
@@ -120,16 +120,16 @@ class Process:
     levels: Levels
     reach: float = 1.0
 
-    @cached_property
+    @lazy
     def points(self) -> Floats:
         return self.view(self.source.rows())
 
-    @cached_property
+    @lazy
     def factor(self) -> Floats:
         covariance = self.covariance
         return cholesky(covariance(self.points, self.points), covariance.noise / self.weights)
 
-    @cached_property
+    @lazy
     def _whitening(self) -> Floats:
         return whitening(self.factor)
 

@@ -5,7 +5,6 @@ A new part is one file with a function from a `Task` to a stored `Part`, named i
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
@@ -16,6 +15,7 @@ from surefoot.columns.training import blanked
 from surefoot.engine.ensembles import Recipe, grow_ensemble
 from surefoot.engine.ranks import Ranks, few_categories, rank_columns
 from surefoot.engine.trees import Trees
+from surefoot.lazy import lazy
 from surefoot.relevance import most_relevant, relevance
 from surefoot.stored import stored
 
@@ -153,7 +153,7 @@ class Task:
             groups=self.groups[some], base=self.base.take(some), source=self.source.take(some),
         )  # fmt: skip
 
-    @cached_property
+    @lazy
     def for_trees(self) -> tuple[Ints, Floats, Ints]:
         """What trees see: which columns, the cells, and each column's number of categories."""
         columns = most_relevant(self.relevance)
@@ -164,7 +164,7 @@ class Task:
             seen = np.hstack([seen[:, columns], self.base.features])
         return columns, seen, np.append(few_categories(self.n_categories[columns]), more)
 
-    @cached_property
+    @lazy
     def _ranks(self) -> Ranks:
         return rank_columns(*self.for_trees[1:])
 

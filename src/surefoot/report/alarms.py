@@ -106,7 +106,7 @@ def accuracy(actual: Floats, predicted: Floats, trained: Floats, name: str) -> P
 
 
 def accuracy_of(target: Target) -> Point:
-    return accuracy(target.record.y, target.record.means, target.y, target.name)
+    return accuracy(target.left_out.y, target.left_out.means, target.y, target.name)
 
 
 def model_warnings(model: SurefootRegressor | SparsityTest, y: dict[str, Floats]) -> list[Point]:

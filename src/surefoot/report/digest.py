@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from surefoot.arrays import Ints
 from surefoot.evaluation.stress import P_VALUE_BANDS
 from surefoot.files.new_rows import Block
 from surefoot.files.text import as_text
+from surefoot.lazy import lazy
 from surefoot.plots.results import count_covered
 from surefoot.sparsity.estimator import SparsityTest
 
@@ -116,7 +116,7 @@ class Digest:
             self.flagged = _merge(self.flagged, flagged, " lot", MOST_EXPLAINED)
             self.loneliest = _merge(self.loneliest, flagged, "p_value", MOST_LISTED)
 
-    @cached_property
+    @lazy
     def causes(self) -> Counter[tuple[str, str]]:
         """A row counts once, under the first thing wrong with it and the first column blamed.
 

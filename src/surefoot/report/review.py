@@ -1,6 +1,5 @@
 """The evidence on a batch as it streams past: its flags, and how any outcomes were covered."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from surefoot.answers.audit import Audit, Outcomes, audit
 from surefoot.answers.totals import numbered
 from surefoot.arrays import Floats
 from surefoot.calibration.joint import joint_coverage
+from surefoot.lazy import lazy
 from surefoot.model import SurefootRegressor
 from surefoot.report import alarms
 from surefoot.report.points import Point
@@ -52,7 +52,7 @@ class Review:
             self.share /= 2
             self.kept = [kept[kept[:, 0] < self.share]]
 
-    @cached_property
+    @lazy
     def audits(self) -> list[Audit]:
         """Of each target that has any outcomes."""
         if not self.kept:
@@ -71,7 +71,7 @@ class Review:
     def failures(self) -> list[Point]:
         return [point for found in self.audits for point in alarms.failed_coverage(found)]
 
-    @cached_property
+    @lazy
     def warnings(self) -> list[Point]:
         """The gravest first."""
         test, reference = self.test, self.test.reference_

@@ -75,7 +75,7 @@ def _predictions(
             "A new row in a hatched part is flagged.",
             lambda ax: BandDisplay.from_estimator(own, X, y, coverage=coverage, ax=ax),
         )
-    yield pictures.left_out(target.record.y, target.record.means, name)
+    yield pictures.left_out(target.left_out.y, target.left_out.means, name)
     if digest.covered[k].any():
         yield picture(
             "How often the intervals held" + f": {clipped(name)}" * bool(prefix),

@@ -30,7 +30,7 @@ UNCHANGED = {
 # The new name, the renamed fields and the added ones.
 CHANGED: dict[str, tuple[str, dict[str, str], dict[str, Any]]] = {
     "Basis": ("basis", {}, {"n_multiplied": 4, "largest_factor": 4.0}),
-    "Columns": ("columns", {}, {"folding": None}),
+    "Columns": ("columns", {}, {"folding": None, "durations": []}),
     "Factor": ("factor", {"has_gaps": "has_missing"}, {}),
     "Neighbours": ("neighbours", {"owners": "groups"}, {}),
     "Space": ("space", {"gap_columns": "missing_columns"}, {"most_axes": 32}),
@@ -242,7 +242,7 @@ def _surefoot_fields(old: Any) -> dict[str, Any]:
         predictor=_predictor(old, coordinates),
         calibration=_calibration(old, coordinates, hasattr(old.model_, "estimator")),
         record=_record(old), examples=examples_of(np.arange(n), old.y_), example_table=None,
-        drift=None,
+        drift=None, by_block=None,
     )  # fmt: skip
     return {
         "columns_": old.columns_,
@@ -287,7 +287,13 @@ class FirstReader(Reader):
             fields = self.each(node["fields"])
             targets = [*filter(None, [fields.pop("target")])]
             value = _new(
-                "schema", **fields, targets=targets, exposure=None, location=[], lonlat=False
+                "schema",
+                **fields,
+                targets=targets,
+                exposure=None,
+                location=[],
+                lonlat=False,
+                encoding=None,
             )
         else:
             new_name, renamed, added = CHANGED.get(name) or (UNCHANGED[name], {}, {})

@@ -1,7 +1,6 @@
 """All columns at once: the mean distance to the nearest training rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from surefoot.arrays import Floats, Ints
 from surefoot.columns.asinh import AsinhScale
 from surefoot.columns.space import Space, snap
 from surefoot.columns.training import blanked
+from surefoot.lazy import lazy
 from surefoot.neighbours import Neighbours
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
@@ -57,7 +57,7 @@ class Distance:
         """How many rows may be held as points. Categories have many more axes than columns."""
         return max(MOST_CELLS // len(self.sources), FEWEST_ROWS)
 
-    @cached_property
+    @lazy
     def neighbours(self) -> Neighbours:
         return Neighbours(self.points(self.reference.rows), self.reference.groups)
 

@@ -184,10 +184,10 @@ class SparsityTest(TableEstimator):
                 f"No row can be flagged: too few training rows. With {n:,} the smallest p-value is "
                 f"{1 / (n + 1):.3g}, and alpha = {self.alpha:g} needs at least {needed:,}."
             ]
-        if (n_groups := np.count_nonzero(np.bincount(self.reference_.groups))) < needed:
-            what = "groups" if self.reference_.location is None else "groups of samples"
+        n_groups = np.count_nonzero(np.bincount(self.reference_.groups))
+        if n_groups < needed and self.reference_.location is None:
             return [
-                f"There are only {n_groups} {what}, so the share of a new group's rows that is "
+                f"There are only {n_groups} groups, so the share of a new group's rows that is "
                 f"flagged can be far from alpha = {self.alpha:g}."
             ]
         return []

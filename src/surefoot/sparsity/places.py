@@ -1,12 +1,12 @@
 """A row on a map: the distance to the nearest sample."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.location import Location
+from surefoot.lazy import lazy
 from surefoot.neighbours import Neighbours
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
@@ -34,7 +34,7 @@ class Places:
     def columns(self) -> Ints:
         return np.array(self.location.columns)
 
-    @cached_property
+    @lazy
     def spacing(self) -> float:
         """The usual distance from a sampled place to the next."""
         points = np.unique(self.neighbours.points, axis=0)

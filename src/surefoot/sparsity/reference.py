@@ -1,13 +1,13 @@
 """The training rows that new ones are held against."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.location import Location
 from surefoot.columns.training import blanked
+from surefoot.lazy import lazy
 from surefoot.stored import stored
 
 MOST_INDEXED = 60_000
@@ -42,11 +42,11 @@ class Reference:
     def hide(self, rows: Floats) -> Floats:
         return blanked(rows, self.hidden)
 
-    @cached_property
+    @lazy
     def rows(self) -> Floats:
         return self.hide(self.table if len(self.used) == len(self.table) else self.table[self.used])
 
-    @cached_property
+    @lazy
     def groups(self) -> Ints:
         whole = len(self.used) == len(self.table)
         return self.all_groups if whole else self.all_groups[self.used]
@@ -82,7 +82,7 @@ class Reference:
             kept[absent[np.unique(bins[absent], return_index=True)[1]]] = True
         return replace(self, used=self.used[kept])
 
-    @cached_property
+    @lazy
     def sample(self) -> "Reference":
         """The rows that searches in several columns go through."""
         return self.thinned(MOST_INDEXED)

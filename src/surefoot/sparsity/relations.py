@@ -4,12 +4,12 @@ This is the Q residual of chemometrics, with each direction weighed by how littl
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.space import centres_and_spreads
+from surefoot.lazy import lazy
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
 
@@ -58,7 +58,7 @@ class Subspace:
         )
         return np.asarray(np.maximum(np.einsum("ij,ij->i", z, weighed), 0))
 
-    @cached_property
+    @lazy
     def involvement(self) -> Floats:
         """How far each column takes part in the tight relations, from 0 to 1."""
         shares = 1 - self.axes**2 @ (1 - self._tightness(self.variances))
@@ -103,7 +103,7 @@ class Relations:
                 found.append(cls(reference, columns, logged, subspace))
         return found
 
-    @cached_property
+    @lazy
     def _folds(self) -> tuple[Ints, list[Subspace]]:
         """Each group's fold, or -1 if it is not in the sample, and the fit without each fold."""
         cells, groups = _sample(self.reference, self.columns, self.logged)

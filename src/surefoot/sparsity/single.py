@@ -1,13 +1,13 @@
 """One numeric column at a time: a value in a gap, or beyond the range."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.engine.empty_space import gaps_around, places_in
 from surefoot.folds.groups import NOBODY, SHARED, sole_groups
+from surefoot.lazy import lazy
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.unseen import FEW_VALUES
 from surefoot.stored import stored
@@ -43,7 +43,7 @@ class Line:
         counts = counts.astype(np.min_scalar_type(counts.max()))
         return cls(column, values, sole, run_ends, counts, len(codes), float(rate), window)
 
-    @cached_property
+    @lazy
     def tied_share(self) -> float:
         """The chance that two rows have the same value."""
         counts = self.counts.astype(np.float64)

@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing
 
 from surefoot.arrays import Floats, Ints, Table
-from surefoot.calibration.calibrate import calibrate
+from surefoot.calibration.calibrate import block_errors, calibrate
 from surefoot.calibration.rehearsal import Rehearsal
 from surefoot.columns.bounds import Bounds
 from surefoot.columns.coordinates import Coordinates
@@ -142,11 +142,12 @@ class Fitting:
             rehearsal = Rehearsal(table, plan, learnt, coordinates, support, self.seed, self.n_jobs)
             outcomes = Outcomes(bounds.low, bounds.high, Grid.find(table.y))
             calibration, record = calibrate(rehearsal, outcomes, self.estimator is not None)
+            by_block = block_errors(rehearsal, calibration)
         examples = examples_of(table.positions, table.y)
         is_ours = isinstance(self.estimator, TableEstimator | None)
         target = Target(
             name=name, y=y, roles=roles, importances=shares, predictor=predictor,
-            calibration=calibration, record=record, examples=examples,
+            calibration=calibration, record=record, by_block=by_block, examples=examples,
             example_table=None if is_ours else _safe_indexing(own, examples),
         )  # fmt: skip
         notes = [*bounds.notes, *self._notes(target, given, table)]

@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing
 from surefoot.arrays import Floats, Ints
 from surefoot.calibration.calibration import Calibration
 from surefoot.calibration.drift import Drift
-from surefoot.calibration.record import Record
+from surefoot.calibration.record import BlockErrors, Record
 from surefoot.columns.encoding import UNSEEN
 from surefoot.columns.training import ColumnRoles, blanked
 from surefoot.engine.threads import map_blocks
@@ -40,6 +40,7 @@ class Target:
     predictor: Predictor
     calibration: Calibration
     record: Record
+    by_block: BlockErrors | None
     examples: Ints
     example_table: Any = None
     drift: Drift | None = None
@@ -48,6 +49,11 @@ class Target:
     def inner(self) -> Predictor:
         """The predictor, or with an exposure that of the rate."""
         return self.predictor.rate if isinstance(self.predictor, Exposed) else self.predictor
+
+    @property
+    def left_out(self) -> Record | BlockErrors:
+        """The errors to quote. A clustered sample's neighbours would flatter its own."""
+        return self.by_block or self.record
 
     @property
     def bounds(self) -> tuple[float, float]:
