@@ -194,6 +194,9 @@ class Raster:
                     strip.reshape(len(kept), -1, width), window=((top, last + 1), (0, width))
                 )
         # GDAL only logs a failure to write what it had held back until the end.
-        with rasterio.open(path, driver="GTiff") as written:
-            for _, window in written.block_windows():
-                written.read(window=window)
+        try:
+            with rasterio.open(path, driver="GTiff") as written:
+                for _, window in written.block_windows():
+                    written.read(window=window)
+        except OSError:
+            raise OSError("it did not reach the disk whole, which may be full") from None

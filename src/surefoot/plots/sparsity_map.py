@@ -59,9 +59,13 @@ class SparsityMapDisplay(Display):
         features: Sequence[Feature] | None = None,
         *,
         X_new: Table = None,
+        holes: pd.DataFrame | None = None,
         ax: Axes | None = None,
     ) -> Self:
-        """For a fitted `SparsityTest` or `SurefootRegressor`, which holds its training rows."""
+        """For a fitted `SparsityTest` or `SurefootRegressor`, which holds its training rows.
+
+        `holes` is a table from `find_holes`, if that has been called already.
+        """
         test = _test_of(estimator)
         columns = test.columns_
         places = choose_columns(columns, test.rows_, test.relevance_, features, 2)
@@ -80,7 +84,7 @@ class SparsityMapDisplay(Display):
         pair = Columns(names, kinds, levels, named=True)
         flat = clone(test).fit(pair.decode(points), groups=test.groups_)
         p = flat.p_values(pair.decode(np.column_stack([x.ravel(), y.ravel()]))).reshape(x.shape)
-        holes = test.find_holes(MOST_HOLES)
+        holes = test.find_holes(MOST_HOLES) if holes is None else holes
         holes = holes.loc[[i for i, own in holes["columns"].items() if set(own) <= set(names)]]
         return cls(scales, grids, p, test.alpha, points, holes, new, flagged).plot(ax)
 

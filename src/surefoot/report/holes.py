@@ -35,7 +35,10 @@ def _maps(trained: Trained, holes: pd.DataFrame) -> list[Picture]:
         pictures.picture(
             " and ".join(names[j][:40] for j in pair),
             caption,
-            partial(lambda pair, ax: SparsityMapDisplay.from_estimator(test, pair, ax=ax), pair),
+            partial(
+                lambda pair, ax: SparsityMapDisplay.from_estimator(test, pair, holes=holes, ax=ax),
+                pair,
+            ),
         )
         for pair in list(pairs)[:MOST_MAPS]
     ]

@@ -37,7 +37,8 @@ def _support(trained: Trained, digest: Digest, sample: Kept) -> Iterator[Picture
     """Where the new rows lie, in a column that flags many of them if there is one."""
     model, test = trained.model, trained.test
     ranked, blame = ranked_columns(test.columns_, test.rows_, test.relevance_), Counter[str]()
-    ranked = [j for j in ranked if j not in test.reference_.located]
+    apart = [*test.reference_.located, *test.reference_.hidden]  # These are not judged as columns.
+    ranked = [j for j in ranked if j not in apart]
     for (kind, name), rows in digest.causes.items():
         blame[name] += rows if kind in (BEYOND, GAP) else 0  # Other kinds have no place to draw.
     ranked_first = sorted(ranked, key=lambda j: -blame[test.columns_.names[j]])[:1]
@@ -48,7 +49,9 @@ def _support(trained: Trained, digest: Digest, sample: Kept) -> Iterator[Picture
             "Hatching marks where these two columns have few training rows. A row outside it can "
             "be flagged for other columns. One far beyond the map is on its edge."
             + _drawn(sample, digest),
-            lambda ax: SparsityMapDisplay.from_estimator(model, pair, X_new=sample.X, ax=ax),
+            lambda ax: SparsityMapDisplay.from_estimator(
+                model, pair, X_new=sample.X, holes=test.find_holes(among=pair), ax=ax
+            ),
         )
     for j in pair[:1]:
         new = model.columns_.encode(sample.X)[:, j]

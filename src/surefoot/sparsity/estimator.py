@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self, cast
 
@@ -281,11 +281,11 @@ class SparsityTest(TableEstimator):
             counts.add(reference.hide(rows), self.test_encoded(rows, self.n_jobs).p_values)
         return counts.verdict(self.columns_, reference, self.alpha)
 
-    def find_holes(self, most: int = 5) -> pd.DataFrame:
+    def find_holes(self, most: int = 5, among: Sequence[str | int] | None = None) -> pd.DataFrame:
         """The largest empty regions that the training data surrounds: where to collect more.
 
         There is one row for each hole that chance does not explain at the level `alpha`, so data
-        without a hole gives an empty table.
+        without a hole gives an empty table. `among` names the only columns to look in.
 
         columns, centre, low, high
             The one to three columns, and in their own units the middle and the extent of the
@@ -298,6 +298,11 @@ class SparsityTest(TableEstimator):
         lines = self.evidence_.single
         if self.reference_.location is not None:  # A hole is told in the map's own coordinates.
             lines = replace(lines, reference=replace(self.reference_, location=None))
-        holes = find_holes(lines, lines.continuous(), self.alpha)
-        holes = [*empty_interior(lines, self.columns_), *holes]
+        places = set(
+            range(len(self.columns_.names)) if among is None else map(self.columns_.find, among)
+        )
+        holes = [
+            hole for hole in empty_interior(lines, self.columns_) if places.issuperset(hole.columns)
+        ]
+        holes += find_holes(lines, lines.continuous(), self.alpha, places)
         return hole_table(holes[: whole_number(most, "most")], self.columns_)

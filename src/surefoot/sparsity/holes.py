@@ -100,8 +100,8 @@ def _is_one_gap(hole: Hole, lines: dict[int, Line], n_columns: int) -> bool:
     return bool(np.any(sides[:, 1] - sides[:, 0] > (hole.high - hole.low) / 2))
 
 
-def find_holes(single: SingleColumns, ranked: Ints, alpha: float) -> list[Hole]:
-    """Holes in one, two or three of the columns, those that miss the most rows first."""
+def find_holes(single: SingleColumns, ranked: Ints, alpha: float, among: set[int]) -> list[Hole]:
+    """Holes in one, two or three of the columns `among`, those that miss the most rows first."""
     reference = replace(single.reference, all_groups=np.arange(len(single.reference.table)))
     rows = reference.rows
     lines = {line.column: line for line in single.lines}
@@ -109,8 +109,8 @@ def find_holes(single: SingleColumns, ranked: Ints, alpha: float) -> list[Hole]:
         *combinations(ranked[:PAIRED_COLUMNS], 2),
         *combinations(ranked[:TRIPLED_COLUMNS], 3),
     ]
-    candidates = [hole for line in single.lines for hole in _gaps(line)]
-    for columns in subsets:
+    candidates = [hole for j, line in lines.items() if j in among for hole in _gaps(line)]
+    for columns in filter(among.issuperset, subsets):
         if view := Balls.learn(reference, np.sort(columns), scale=True):
             candidates += [h for h in _balls(view) if not _is_one_gap(h, lines, rows.shape[1])]
     holes: list[Hole] = []
