@@ -14,7 +14,7 @@ test: .venv/installed-test
 # Each dependency at the lowest version that pyproject.toml allows.
 test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
-	sed -n '/^dependencies/,/^test/p' pyproject.toml | grep -o '[a-z-]*\(\[[a-z]*\]\)*>=[0-9.]*' \
+	sed -n '/^dependencies/,/^test/p' pyproject.toml | grep -o '[a-z0-9-]*\(\[[a-z]*\]\)*>=[0-9.]*' \
 		| sed 's/>=/==/' > .venv-lowest/lowest.txt
 	.venv-lowest/bin/python -m pip install --quiet -r .venv-lowest/lowest.txt -e ".[test]"
 	.venv-lowest/bin/python -m pytest -q -n 2 --dist worksteal

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -60,7 +61,8 @@ def test_a_tree_is_scikit_learns(seed, leaf, gaps):
     rng = np.random.default_rng(seed)
     X, weight = rng.lognormal(size=(600, 3)).astype(np.float32), rng.uniform(0.5, 2, 600)
     y = X[:, 0] + np.sin(3 * X[:, 1]) + rng.normal(size=600)
-    X[(rng.random(600) < 0.2) & gaps, 0] = np.nan
+    # Before 1.8, scikit-learn's tree splits a column with missing values in another way.
+    X[(rng.random(600) < 0.2) & gaps & (not sklearn.__version__.startswith("1.7")), 0] = np.nan
     ours = TreeRegressor(min_samples_leaf=leaf, max_depth=4).fit(X, y, weight)
     theirs = DecisionTreeRegressor(min_samples_leaf=leaf, max_depth=4).fit(X, y, weight)
     assert_allclose(ours.predict(X), theirs.predict(X))

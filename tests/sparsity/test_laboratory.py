@@ -77,7 +77,7 @@ def test_the_similarity_is_one_less_the_jaccard_distance():
 
 @pytest.mark.parametrize("estimator", [None, Ridge(), KNNRegressor()])
 def test_a_sparse_table_gives_the_answers_of_the_dense_one(estimator):
-    X = sparse.random_array((70, 12), density=0.4, rng=0).tocoo()
+    X = sparse.random_array((70, 12), density=0.4, random_state=0).tocoo()
     y = X @ np.arange(12.0) + np.random.default_rng(0).normal(size=70)
     found = [SurefootRegressor(estimator).fit(A, y).assess(A) for A in (X, X.toarray())]
     pd.testing.assert_frame_equal(*found, rtol=0.02 if isinstance(estimator, Ridge) else 1e-9)
@@ -85,7 +85,9 @@ def test_a_sparse_table_gives_the_answers_of_the_dense_one(estimator):
 
 def test_a_very_wide_sparse_table_is_folded(tmp_path):
     rng = np.random.default_rng(0)
-    X = sparse.hstack([rng.random((40, 1)), sparse.random_array((40, 2999), density=0.01, rng=0)])
+    X = sparse.hstack(
+        [rng.random((40, 1)), sparse.random_array((40, 2999), density=0.01, random_state=0)]
+    )
     model = SurefootRegressor(KNNRegressor()).fit(X, rng.normal(size=40))
     assert model.feature_importances_.shape == (3000,)
     assert_allclose(model.sparsity_test_.rows_.sum(axis=1), X.toarray().sum(axis=1))

@@ -27,7 +27,7 @@ _NO_ROW = re.compile(r"[\s,;|\x1a]*|```\w*\s*")
 # Single-byte encodings fit almost any bytes, so a few letters cannot tell them apart, and only the
 # commonest is tried. The East Asian ones have rules that other text soon breaks.
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_USUAL = ["cp1252", "cp932", "gb18030", "euc_jp", "euc_kr"]
+_USUAL = ["cp1252", "cp932", "gb18030", "euc_jis_2004", "euc_kr"]
 MOST_CELL_CHARACTERS, MOST_ROW_BYTES = 500_000, 2**21
 _TOO_LONG = (
     f"is too long, or has a quote that is never closed. The limit is {MOST_CELL_CHARACTERS:,} "

@@ -1,5 +1,7 @@
 """Cells as text, and the form in which two spellings of one word are equal."""
 
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -66,12 +68,19 @@ def as_text(cells: pa.Array) -> pa.Array:
     return text.fill_null("")
 
 
+def _normalised(text: pa.Array) -> pa.Array:
+    """Before version 26, Arrow's own function leaves an accent apart from its letter."""
+    coded = pc.dictionary_encode(text)
+    forms = [unicodedata.normalize("NFKC", own) for own in coded.dictionary.to_pylist()]
+    return pa.array(forms, pa.string()).take(coded.indices)
+
+
 def tidy(text: pa.Array) -> pa.Array:
     """Text without what a reader cannot see: outer spaces, and Unicode's duplicate forms."""
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         # NFKC would turn 10² into 102.
         raised = pc.match_substring_regex(text, "[0-9][²³¹⁰⁴-⁹¼-¾]")
-        text = pc.if_else(raised, text, pc.utf8_normalize(text, "NFKC"))
+        text = pc.if_else(raised, text, _normalised(text))
         text = pc.replace_substring_regex(text, r"[\x{200b}\x{200e}\x{200f}\x{feff}]", "")
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     return pc.ascii_trim(text, " \t\r\n\0")
