@@ -10,13 +10,14 @@ nav:
   - index.md
   - tutorial.md
   - Three jobs: [houses.md, hospital.md, sales.md]
-  - Using it: [command.md, files.md, report.md, model-files.md, api.md, answers.md, targets.md, dates.md, suggest.md, plots.md, coming-from.md]
+  - Using it: [command.md, files.md, report.md, model-files.md, api.md, answers.md, targets.md, dates.md, maps.md, large-tables.md, suggest.md, plots.md, coming-from.md]
   - Methods: [intervals.md, sparsity.md, forests.md, smoothers.md, linear.md, compare.md]
   - Studies: [simulations.md, thesis.md]
   - Benchmarks:
       - benchmarks/index.md
       - benchmarks/intervals.md
       - benchmarks/tables.md
+      - benchmarks/maps.md
       - benchmarks/answers.md
       - benchmarks/sparsity.md
       - benchmarks/speed.md

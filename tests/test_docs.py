@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 
 from surefoot.cli import main
 
@@ -19,6 +20,17 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if BLOCK.search(page.read_text("utf-8"))
 ]
+
+
+def write_field(rng):
+    y, x = np.indices((12, 12)).reshape(2, -1) + 0.5
+    cells = pd.DataFrame({"x": x, "y": y, "zinc": 50 + x * np.sin(y / 3) + rng.normal(size=144)})
+    cells.to_csv("cells.csv", index=False)
+    cells.sample(30, random_state=0).to_csv("samples.csv", index=False)
+    grid = rasterio.Affine(1, 0, 0, 0, -1, 12)
+    with rasterio.open("layers.tif", "w", "GTiff", 12, 12, 1, None, grid, "float32") as file:
+        file.write(rng.normal(size=(1, 12, 12)))
+        file.descriptions = ["wet"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -32,6 +44,8 @@ def test_page(page, tmp_path, monkeypatch):
     houses[:36].to_csv("past.csv", index=False)
     houses[36:].to_csv("new.csv", index=False)
     houses.to_excel("houses.xlsx", index=False)
+    if page.name == "maps.md":
+        write_field(rng)
 
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):

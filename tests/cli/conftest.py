@@ -17,7 +17,7 @@ class Outcome:
     @property
     def table(self):
         assert self.status == 0, self.err
-        return pd.read_csv(io.StringIO(self.out), dtype={"id": str})
+        return pd.read_csv(io.StringIO(self.out), dtype={"id": str}, float_precision="round_trip")
 
 
 @pytest.fixture
