@@ -116,6 +116,8 @@ def fold_names(names: list[str]) -> list[str]:
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
     """Which cells hold the pattern. A null does not."""
+    if text.null_count == len(text):
+        return np.zeros(len(text), np.bool_)
     return mask(pc.match_substring_regex(text, pattern))
 
 
