@@ -55,3 +55,12 @@ def test_subtotals_across_blocks(read, monkeypatch):
     table = shops(0, n)[["region", "staff", "sales"]].assign(region=np.arange(n) // 1500)
     content = summed(table.astype({"region": str}), "Total").to_csv(index=False)
     assert len(read.training(content, target="sales").X) == n
+
+
+def test_titles_that_start_with_such_a_word_stay(read):
+    rng, words = np.random.default_rng(0), ["Mean", "Total", "Sum", "Average", *["The"] * 20]
+    films = pd.DataFrame(
+        {"year": rng.integers(1998, 2005, 2000), "sales": rng.lognormal(5, 1, 2000)}
+    )
+    films.insert(0, "title", [f"{word} Film {k}" for k, word in enumerate(rng.choice(words, 2000))])
+    assert len(read.training(films.round(2).to_csv(index=False), target="sales").X) == len(films)

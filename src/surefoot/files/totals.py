@@ -3,6 +3,7 @@
 "Total" is also a company, and "mean" a method. So a label alone is seldom enough.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -48,8 +49,12 @@ class _Numbers:
         both = np.where(known, plain, 0), known, np.where(known, plain, 0) ** 2
         self.running = np.cumsum(np.pad(np.array(both), [(0, 0), (1, 0), (0, 0)]), axis=1)
 
-    def sums_up(self, i: int, starts: Ints, stops: Ints, is_mean: bool) -> bool:
-        """Whether most of row `i`'s numbers are those of one of these runs of rows."""
+    def sums_up(self, i: int, starts: Ints, stops: Ints, is_mean: bool, is_bare: bool) -> bool:
+        """Whether row `i`'s numbers are those of one of these runs of rows.
+
+        Half of them will do for a bare "Total", which may hold ratios too. Means, and names such as
+        "Total Recall", would too often pass by chance.
+        """
         own = self.values[i, known := np.isfinite(self.values[i])]
         sums, counts, squares = (self.running[:, stops] - self.running[:, starts])[..., known]
         means, step = sums / np.maximum(counts, 1), _last_digits(own)
@@ -61,12 +66,22 @@ class _Numbers:
         ) + 1e-9 * np.abs(own)
         # A column that never changes is its own mean in any row at all.
         varies = squares > (1 + 1e-9) * sums * means
-        telling = (is_average & varies) if is_mean else (is_sum & (counts > 0) & (own != 0))
-        agreeing, n = ((is_sum | is_average) & (counts > 0)).sum(axis=1), len(own)
+        summed, averaged = is_sum & (counts > 0) & (own != 0), is_average & varies
+        n_for = (summed | averaged).sum(axis=1)
+        n_against = (~(is_sum | is_average) & (counts > 0)).sum(axis=1)
+        is_run = counts.max(axis=1, initial=0) > 1
         # The total of a lone row is its twin, which one number cannot show.
-        is_twin = (agreeing == n) & (n > 1)
-        enough = np.where(counts.max(axis=1, initial=0) > 1, 2 * agreeing >= n, is_twin)
-        return bool((telling.any(axis=1) & enough).any())
+        enough = (n_against == 0) & (n_for > (~is_run | (is_mean and not is_bare)))
+        enough |= is_run & (n_for >= n_against) & (is_bare and not is_mean)
+        return bool((enough & (averaged if is_mean else summed).any(axis=1)).any())
+
+
+def _form(label: str) -> str:
+    """Its word of totals, and whether anything stands before it and after it."""
+    found = re.search(rf"(?<!\w){_WORD}(?!\w)", label)
+    if found is None:
+        return label
+    return "*" * (found.start() > 0) + found[0] + "*" * bool(label[found.end() :].strip(" :"))
 
 
 def _last_digits(values: Floats) -> Floats:
@@ -97,20 +112,18 @@ class Subtotals:
         names, above = texts.take(places), texts.take(np.maximum(places - 1, 0))
         # A spreadsheet's own subtotals are named after the rows above them, as in "North Total".
         rest = pc.replace_substring_regex(names, rf"^{_WORD}[ :]+|[ :]+{_WORD}:?$", "")
-        sure = matches(names, f"(^| )({_PLAINLY})([ :]|$)")
+        sure = matches(names, f"(^| )({_PLAINLY})([ :]|$)") & ~matches(names, "( .*){3}")
         sure |= mask(pc.equal(rest, above)) & ~labelled[places - 1]
         edges, is_mean = np.concatenate([[0], places, [len(whole)]]), matches(names, _MEANS)
-        keys = np.array(names.to_pylist(), object)
+        is_bare = matches(names, f"^{_WORD} ?:?$")
+        # Labels of one form, such as "North Total" and "South Total", stand or fall together.
+        keys = np.array([_form(name) for name in names.to_pylist()], object)
         for name in dict.fromkeys(keys):
-            own = np.flatnonzero(keys == name)
-            if (j, name) in self.proven or sure[own].all():
-                self.proven.add((j, name))
-                continue
-            tried, hits = own[:MOST_RUNS].tolist(), 0
+            tried, hits = np.flatnonzero(keys == name)[:MOST_RUNS].tolist(), 0
             for k in tried:  # Back to an earlier label or to the top, or on to the next.
                 starts = np.unique([0, *edges[max(k - MOST_RUNS, 0) : k + 1], places[k]])
                 stops = np.append(np.full(len(starts) - 1, places[k]), edges[k + 2])
-                hits += numbers.sums_up(places[k], starts, stops, is_mean[k])
+                hits += sure[k] or numbers.sums_up(places[k], starts, stops, is_mean[k], is_bare[k])
             if 2 * hits > len(tried):
                 self.proven.add((j, name))
         found = np.zeros(len(whole), np.bool_)
