@@ -17,6 +17,7 @@ from surefoot import (
     load,
     save,
 )
+from surefoot.calibration.spread import Spread
 from surefoot.columns.encoding import Columns
 from surefoot.columns.location import Location
 from surefoot.folds.places import place_blocks
@@ -75,6 +76,24 @@ def test_only_clustered_samples_form_blocks(seed, n):
     blocks = place_blocks(*located(clusters(rng, n)), np.arange(n) // 2)
     assert (blocks[::2] == blocks[1::2]).all()
     assert np.bincount(blocks).max() > 2
+
+
+@pytest.mark.parametrize(("side", "n_depths"), [(3, 10), (5, 2), (8, 30)])
+def test_samples_that_share_a_site_share_a_block(side, n_depths):
+    sites = np.arange(side**2).repeat(n_depths)
+    X = pd.DataFrame({"x": sites // side, "y": sites % side, "depth": np.arange(len(sites))})
+    blocks = place_blocks(*located(X), np.arange(len(X)))
+    assert pd.Series(blocks).groupby(sites).nunique().max() == 1
+    assert blocks.max() >= 4
+    assert place_blocks(*located(X), sites) is None  # They are left out together anyway.
+
+
+@pytest.mark.parametrize("n_blocks", [10, 40, 400])
+def test_blocks_that_err_far_more_are_believed(n_blocks):
+    spread = Spread(1.0, 0.0, 1.0, *np.zeros((3, 3)))
+    ratios, measures = np.full(n_blocks, 8.0), np.ones((n_blocks, 5))
+    factor, _ = spread.for_blocks(ratios, np.ones(n_blocks), measures, 1.0).afar
+    assert -2 * 0.9 / np.sqrt(n_blocks) < np.log(factor / 8) < 0
 
 
 def test_clusters_flatter_neither_the_errors_nor_the_intervals():

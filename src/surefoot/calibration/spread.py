@@ -19,6 +19,7 @@ LARGEST_PULL = 8.0
 STEEPEST = 3.0  # standard deviations of the response, for each unit of distance
 JUDGED, FACTORS = np.array([0.9]), np.geomspace(0.5, 16, 101)
 EXPECTED, HALF_BELIEVED = 1.18, 30  # tuned on the main maps of the benchmarks
+CHANCE = 1.2  # The logarithm of one block's factor has a standard error of about 0.9.
 
 
 @stored("spread")
@@ -92,7 +93,8 @@ class Spread:
         """With the factor that brings the `ratios` of a map's left-out blocks down to `usual`.
 
         Both are errors over their spreads, at the level `JUDGED`. A few blocks say little, so the
-        factor is drawn towards the one that is expected.
+        factor is drawn towards the one that is expected, but not lowered by more than chance
+        explains.
         """
         reach = float(np.median(self._excess(measures)[:, 0])) + 1e-9
         tried = [replace(self, afar=(factor, reach)) for factor in FACTORS]
@@ -101,7 +103,9 @@ class Spread:
         ]
         needed = FACTORS[np.argmin(np.abs(np.array(found) - usual).round(6))]
         believed = weights.sum() / (weights.sum() + HALF_BELIEVED)
-        return replace(self, afar=(max(needed**believed * EXPECTED ** (1 - believed), 1), reach))
+        drawn = needed**believed * EXPECTED ** (1 - believed)
+        least = needed * np.exp(-CHANCE / np.sqrt(weights.sum()))
+        return replace(self, afar=(max(drawn, least, 1), reach))
 
     def _excess(self, measures: Floats) -> Floats:
         return np.maximum(measures[:, :N_DISTANCES] - self.usual, 0)

@@ -15,7 +15,7 @@ from surefoot.arrays import Floats, Ints
 from surefoot.columns.location import Location
 from surefoot.neighbours import Neighbours, content_order
 
-MOST_SITES, FEWEST_SITES, N_CELLS, FEWEST_BLOCKS = 1500, 20, 2000, 5
+MOST_SITES, FEWEST_SAMPLES, N_CELLS, FEWEST_BLOCKS = 1500, 20, 2000, 5
 CLUSTERED = 1.5  # the cells' mean distance to a sample, over the samples' own to another
 
 
@@ -27,7 +27,8 @@ def _cells(flat: Floats, points: Floats) -> Floats:
     return np.asarray(np.einsum("ik,ikj->ij", rng.dirichlet(np.ones(3), N_CELLS), corners))
 
 
-def _matching_blocks(flat: Floats, sites: Floats) -> Ints | None:
+def _matching_blocks(flat: Floats, sites: Floats, n_samples: Ints) -> Ints | None:
+    """Each site's block. Samples that share a site, as in a borehole, are no distance apart."""
     wanted, between = Neighbours(sites).query(_cells(flat, sites), 1)[0][:, 0], cdist(sites, sites)
 
     def to_the_rest(blocks: Ints) -> Floats:
@@ -35,23 +36,34 @@ def _matching_blocks(flat: Floats, sites: Floats) -> Ints | None:
             between.min(axis=1, where=blocks != blocks[:, None], initial=between.max())
         )
 
-    if wanted.mean() < CLUSTERED * to_the_rest(np.arange(len(sites))).mean():
+    own = np.where(n_samples > 1, 0.0, to_the_rest(np.arange(len(sites))))
+    if wanted.mean() < CLUSTERED * np.average(own, weights=n_samples):
         return None
     tree = linkage(sites, "ward")
-    counts = np.unique(np.geomspace(FEWEST_BLOCKS, len(sites) / 2, 30).round())
+    counts = np.unique(
+        np.geomspace(FEWEST_BLOCKS, min(n_samples.sum() / 2, len(sites)), 30).round()
+    )
     tried = (fcluster(tree, count, "maxclust") - 1 for count in counts)
     return min(tried, key=lambda blocks: wasserstein_distance(to_the_rest(blocks), wanted))
+
+
+def _distinct(rows: Floats) -> tuple[Ints, Ints]:
+    """Where each distinct row first stands, in order, and how often it does."""
+    _, firsts, counts = np.unique(rows, axis=0, return_index=True, return_counts=True)
+    order = np.argsort(firsts)
+    return firsts[order], counts[order]
 
 
 def place_blocks(location: Location, rows: Floats, groups: Ints) -> Ints | None:
     """Each row's block, which holds whole groups. None if the samples are not clustered."""
     points = location.points(rows)
     known = np.flatnonzero(~np.isnan(points[:, 0]))
-    sites = known[content_order(points[known], 0.0 * known)[: 4 * MOST_SITES]]
-    sites = sites[np.sort(np.unique(points[sites], axis=0, return_index=True)[1])[:MOST_SITES]]
-    if len(sites) < FEWEST_SITES:
+    drawn = known[content_order(points[known], 0.0 * known)[: 4 * MOST_SITES]]
+    drawn = drawn[_distinct(np.column_stack([points[drawn], groups[drawn]]))[0]]
+    firsts, n_samples = (each[:MOST_SITES] for each in _distinct(points[drawn]))
+    if len(drawn) < FEWEST_SAMPLES or len(sites := drawn[firsts]) < FEWEST_BLOCKS:
         return None
-    if (found := _matching_blocks(location.flat(rows[sites]), points[sites])) is None:
+    if (found := _matching_blocks(location.flat(rows[sites]), points[sites], n_samples)) is None:
         return None
     blocks = np.random.default_rng(0).choice(found, len(rows))
     blocks[known] = found[Neighbours(points[sites]).query(points[known], 1)[1][:, 0]]
