@@ -100,8 +100,12 @@ class Location:
             )
             refuse_rows(wrong, rows[:, j], f"The {what} {columns.names[j]!r}", rule)
 
+    def _places(self, rows: Floats) -> Floats:
+        """East and north, `(n, 2)`. If one is missing, both are NaN."""
+        return rows[:, self.columns] + 0 * rows[:, self.columns[::-1]]
+
     def _flat(self, rows: Floats) -> Floats:
-        places = rows[:, self.columns] + 0 * rows[:, self.columns[::-1]]  # Half a place is none.
+        places = self._places(rows)
         if not self.on_sphere:
             return np.asarray(places - self.centre)
         east, north, up = (_directions(places) @ self.centre).T
@@ -116,8 +120,7 @@ class Location:
         """`(n, 2)`, or if `curved` `(n, 3)`. A row without a place has NaN."""
         if not self.curved:
             return self.flat(rows)
-        places = rows[:, self.columns] + 0 * rows[:, self.columns[::-1]]
-        return snap((_directions(places) @ self.centre - [0, 0, 1]) / self.unit)
+        return snap((_directions(self._places(rows)) @ self.centre - [0, 0, 1]) / self.unit)
 
     def spell(self, distance: float) -> str:
         """A distance between points, in kilometres or in the coordinates' own unit."""

@@ -30,11 +30,10 @@ def _cells(flat: Floats, points: Floats) -> Floats:
 def _matching_blocks(flat: Floats, sites: Floats, n_samples: Ints) -> Ints | None:
     """Each site's block. Samples that share a site, as in a borehole, are no distance apart."""
     wanted, between = Neighbours(sites).query(_cells(flat, sites), 1)[0][:, 0], cdist(sites, sites)
+    farthest = between.max()
 
     def to_the_rest(blocks: Ints) -> Floats:
-        return np.asarray(
-            between.min(axis=1, where=blocks != blocks[:, None], initial=between.max())
-        )
+        return np.asarray(between.min(axis=1, where=blocks != blocks[:, None], initial=farthest))
 
     own = np.where(n_samples > 1, 0.0, to_the_rest(np.arange(len(sites))))
     if wanted.mean() < CLUSTERED * np.average(own, weights=n_samples):
