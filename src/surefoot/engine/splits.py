@@ -137,19 +137,20 @@ def best_subset(
     The best division is a cut among the levels ordered by their mean (Fisher 1958). Levels without
     weight in the node follow the heavier side.
     """
-    n_present = 0
     for k in range(size):
-        level = U(ranks[k])
+        add_row(sums, U(4) * U(ranks[k]), pull[k], weight[k])
+    n_present, by_level = 0, n_levels < size  # whichever list is shorter
+    for k in range(n_levels + 1 if by_level else size):
+        level = U(k) if by_level else U(ranks[k])
         present[n_present] = level
-        n_present += sums[level, 2] == 0
-        sums[level, 0] += pull[k]
-        sums[level, 1] += weight[k]
-        sums[level, 2] += 1.0
+        n_present += sums[level, 2] > sums[level, 3]
+        sums[level, 3] = sums[level, 2]  # so that it is listed once
     between, n_ordered, undrawn_rows = 0.0, 0, 0.0
     for k in range(n_present):
         level, i = U(present[k]), n_ordered
         if sums[level, 1] == 0:
-            undrawn_rows, sums[level, 2] = undrawn_rows + sums[level, 2], 0.0
+            undrawn_rows += sums[level, 2]
+            sums[level, 2] = sums[level, 3] = 0.0
             continue
         # Rounded, so that equal means keep their order in any unit of the response.
         mean = np.float32(sums[level, 0] / sums[level, 1])
@@ -191,5 +192,6 @@ def best_subset(
         for i in range(n_present):
             goes_right[present[i]] = i >= n_left
     for i in range(n_present):
-        sums[present[i], 0] = sums[present[i], 1] = sums[present[i], 2] = 0.0
+        for k in range(4):
+            sums[present[i], k] = 0.0
     return best
