@@ -10,6 +10,7 @@ from scipy.linalg import cho_solve
 from scipy.optimize import minimize
 from scipy.stats import norm
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.datasets import make_friedman1
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKernel
 
@@ -118,3 +119,11 @@ def test_a_fold_taken_from_the_whole_fit_is_a_fit_without_it(monkeypatch):
     monkeypatch.setattr(gp, "_without_a_fold", both)
     SurefootRegressor().fit(X, y, sample_weight=weights)
     assert sum(compared) >= 420
+
+
+def test_a_large_noisy_table_gets_a_process_that_a_sample_would_not_earn():
+    X, y = make_friedman1(8000, noise=1, random_state=1)
+    new, truth = make_friedman1(2000, noise=0, random_state=0)
+    errors = SurefootRegressor().fit(X, y).predict(new) - truth
+    # About 100 inducing rows leave 100 / 8,000 of the noise. The surface alone leaves 0.04.
+    assert np.mean(errors**2) < 0.025

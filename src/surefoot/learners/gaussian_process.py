@@ -24,6 +24,7 @@ MOST_ROWS, MOST_TUNING_ROWS, MOST_COLUMNS, MOST_COMPONENTS = 2000, 400, 16, 16
 FEWEST_ROWS, BLOCK_ROWS = 8, 256
 MOST_PROJECTED, MOST_PRODUCTS = 200_000, 10**10
 UNSETTLED = 0.01  # of the noise: the variance that inducing rows may leave
+FEW_INDUCING = 250  # so few cost little to try, and no sample can tell what all the rows would gain
 COLLINEAR = 0.9  # the share of a wide table's variance that its components must hold
 
 
@@ -222,16 +223,21 @@ def _through(inducing: Task, task: Task) -> Process:
     return Process(view, covariance, inducing.source, np.full(m, len(z) / m), dual, levels)
 
 
+def _wins_on_a_sample(task: Task) -> bool:
+    """A sample of the rows can only win on a quiet table."""
+    most = np.mean(task.left_by(SURFACE) ** 2) * (1 + (2 * MOST_ROWS / task.n_table) ** 2 / 8)
+    return bool(task.tuned(tune).squared_error <= most)
+
+
 def gaussian_process(task: Task, seed: int) -> Part | None:
     if len(task.rows) < FEWEST_ROWS or not task.shown.any():
         return None
-    if task.n_table > MOST_ROWS:
-        # A sample of the rows can only win on a quiet table.
-        most = np.mean(task.left_by(SURFACE) ** 2) * (1 + (2 * MOST_ROWS / task.n_table) ** 2 / 8)
-        if task.tuned(tune).squared_error > most:
-            return None
-    if task.n_table > MOST_REHEARSED and (inducing := task.tuned(_inducing)):
+    is_promising = task.n_table <= MOST_ROWS or _wins_on_a_sample(task)
+    inducing = task.tuned(_inducing) if task.n_table > MOST_REHEARSED else None
+    if inducing and (is_promising or len(inducing.rows) <= FEW_INDUCING):
         return _through(inducing, task)
+    if not is_promising:
+        return None
     if task.final:
         return task.tuned(on_all_rows)
     if task.shared is not None and task.n_table <= MOST_ROWS:
