@@ -28,6 +28,7 @@ from surefoot.columns.training import ColumnRoles, TrainingTable
 from surefoot.errors import InputError
 from surefoot.estimator import all_or_nothing, row_labels, seed_from, whole_number
 from surefoot.folds.copies import Distinct
+from surefoot.folds.places import place_blocks
 from surefoot.forecasts.forecast import Forecast
 from surefoot.forecasts.several import Forecasts
 from surefoot.foreign import takes_weights
@@ -180,7 +181,8 @@ class SurefootRegressor(IntervalRegressor):
         reference = supports[0].reference
         if len(supports) > 1:
             distinct = Distinct.of(read(responses.pooled(), groups, sample_weight, may_lack=True))
-            reference = reference_of(encoded, distinct)
+            blocks = place_blocks(location, distinct.table.rows, distinct.table.groups)
+            reference = reference_of(encoded, distinct, blocks)
         self.sparsity_test_ = clone(self.sparsity_test or SparsityTest(n_jobs=self.n_jobs))
         self.sparsity_test_.fit_encoded(
             self.columns_,

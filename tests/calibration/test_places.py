@@ -134,6 +134,7 @@ def test_the_date_line_is_no_edge(tmp_path):
     display = MapDisplay.from_estimator(model, new[:3], kind="width", ax=Figure().subplots())
     assert_allclose(display.values, (found["upper"] - found["lower"])[:3])
     assert np.ptp(display.ax_.dataLim.intervalx) < 21
+    assert model.suggest(n=6)["lon"].abs().between(170, 180).all()
 
 
 @pytest.mark.parametrize(

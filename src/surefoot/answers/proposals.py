@@ -5,10 +5,12 @@ from scipy.stats import qmc
 
 from surefoot.arrays import Floats
 from surefoot.columns.cells import BOOLEAN, CATEGORY, DATE
+from surefoot.columns.location import Location, in_one_piece
 from surefoot.columns.space import centres_and_spreads
 from surefoot.sparsity.unseen import FEW_VALUES
 
 MOST_CELLS, MOST_ROWS, MOST_DECIMALS, MOST_SPREAD_COLUMNS = 4_000_000, 1500, 6, 30
+DEGREE_DECIMALS = 10  # Adding 360 spoils the later ones.
 FEWEST_KEPT = 0.1  # with fewer, the columns are tied, and a draw that passes only nearly fits
 MARGIN = 0.08  # of a range: draws go this far beyond it and are put back, so edges are tried
 
@@ -54,7 +56,7 @@ def _keeps_relations(drawn: Floats, rows: Floats) -> np.ndarray:
     return np.asarray(np.einsum("ij,ij->i", new @ inverse, new) <= 4.5 * z.shape[1])
 
 
-def proposals(rows: Floats, kinds: list[str]) -> Floats:
+def _in_the_box(rows: Floats, kinds: list[str]) -> Floats:
     """Encoded rows that fill the box of the data, and others on the way between training rows.
 
     Where columns go together, as shares that sum to 1 do, only the second kind is possible.
@@ -80,4 +82,15 @@ def proposals(rows: Floats, kinds: list[str]) -> Floats:
         found[missing, j] = rng.choice(rows[known[:, j], j], missing.sum())
         if not is_category[j]:
             found[:, j] = _possible(found[:, j], rows[known[:, j], j], kinds[j])
+    return found
+
+
+def proposals(rows: Floats, kinds: list[str], location: Location | None) -> Floats:
+    """Samples on both sides of the date line span the short way, and keep their way of counting."""
+    if location is None or not location.on_sphere:
+        return _in_the_box(rows, kinds)
+    joined, east = rows.copy(), location.columns[0]
+    joined[:, east] = in_one_piece(rows[:, east]).round(DEGREE_DECIMALS)
+    found, west = _in_the_box(joined, kinds), -180 if np.nanmin(rows[:, east]) < 0 else 0
+    found[:, east] = ((found[:, east] - west) % 360 + west).round(DEGREE_DECIMALS)
     return found

@@ -102,7 +102,7 @@ def suggestions(
     if len(task.rows) < FEWEST_ROWS:
         raise InputError(f"Suggestions need at least {FEWEST_ROWS} distinct training rows.")
     if candidates is None:
-        rows = proposals(test.rows_[test.reference_.used], columns.kinds)
+        rows = proposals(test.rows_[test.reference_.used], columns.kinds, test.reference_.location)
         if test.period_ is not None:  # The past cannot be measured again.
             rows[:, test.period_.column] = test.period_.last
     elif not len(rows := columns.encode(candidates)):

@@ -39,6 +39,12 @@ def are_degrees(names: Sequence[str], places: Floats) -> bool:
     return named and bool(2 * np.sum(np.abs(places) > 360) < np.isfinite(places).sum())
 
 
+def in_one_piece(longitudes: Floats) -> Floats:
+    """As they are, unless they lie much closer together from 0 to 360 or from -180 to 180."""
+    ways = [longitudes, *(longitudes - 360 * ((longitudes - west) // 360) for west in (0, -180))]
+    return min(ways, key=lambda east: (np.nanmax(east) - np.nanmin(east)) // 30)
+
+
 def _directions(places: Floats) -> Floats:
     """From the middle of the earth, `(n, 3)`."""
     east, north = np.radians(places[:, 0] % 360), np.radians(places[:, 1])

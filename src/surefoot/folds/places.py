@@ -13,6 +13,7 @@ from scipy.stats import wasserstein_distance
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.location import Location
+from surefoot.folds.copies import row_codes
 from surefoot.neighbours import Neighbours, content_order
 
 MOST_SITES, FEWEST_SAMPLES, N_CELLS, FEWEST_BLOCKS = 1500, 20, 2000, 5
@@ -48,13 +49,13 @@ def _matching_blocks(flat: Floats, sites: Floats, n_samples: Ints) -> Ints | Non
 
 def _distinct(rows: Floats) -> tuple[Ints, Ints]:
     """Where each distinct row first stands, in order, and how often it does."""
-    _, firsts, counts = np.unique(rows, axis=0, return_index=True, return_counts=True)
-    order = np.argsort(firsts)
-    return firsts[order], counts[order]
+    return np.unique(row_codes(rows), return_index=True, return_counts=True)[1:]
 
 
-def place_blocks(location: Location, rows: Floats, groups: Ints) -> Ints | None:
-    """Each row's block, which holds whole groups. None if the samples are not clustered."""
+def place_blocks(location: Location | None, rows: Floats, groups: Ints) -> Ints | None:
+    """Each row's block, which holds whole groups. None unless they are clustered on a map."""
+    if location is None:
+        return None
     points = location.points(rows)
     known = np.flatnonzero(~np.isnan(points[:, 0]))
     drawn = known[content_order(points[known], 0.0 * known)[: 4 * MOST_SITES]]

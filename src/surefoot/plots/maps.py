@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Table
+from surefoot.columns.location import in_one_piece
 from surefoot.errors import InputError
 from surefoot.estimator import one_of
 from surefoot.files.raster import open_raster
@@ -136,8 +137,7 @@ class MapDisplay(Display):
         """The places and the samples. A map across the date line is drawn in one piece."""
         both = np.vstack([self.places, self.samples])
         if self.lonlat:
-            ways = [both[:, 0], both[:, 0] % 360, (both[:, 0] + 180) % 360 - 180]
-            both[:, 0] = min(ways, key=lambda east: (np.nanmax(east) - np.nanmin(east)) // 30)
+            both[:, 0] = in_one_piece(both[:, 0])
         return both[: len(self.places)], both[len(self.places) :]
 
     def _area(self, places: Floats) -> tuple[Floats, tuple[float, float, float, float]] | None:

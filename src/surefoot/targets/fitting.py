@@ -48,10 +48,9 @@ def examples_of(positions: Ints, y: Floats) -> Ints:
     return positions[np.argsort(y, kind="stable")[(2 * np.arange(n) + 1) * len(y) // (2 * n)]]
 
 
-def reference_of(encoded: Floats, distinct: Distinct) -> Reference:
-    """On a map, the groups of clustered samples are their blocks."""
+def reference_of(encoded: Floats, distinct: Distinct, blocks: Ints | None) -> Reference:
+    """On a map, the groups of clustered samples are their `blocks`."""
     table, groups, roles = distinct.table, distinct.groups, distinct.table.roles
-    blocks = place_blocks(roles.location, table.rows, table.groups) if roles.location else None
     if blocks is not None:
         groups = np.where(distinct.places >= 0, blocks[distinct.places], groups + len(encoded))
     return Reference(
@@ -109,10 +108,10 @@ class Fitting:
             coordinates.derived(table.rows), coordinates.n_categories, rates.y, self.n_jobs, located
         )
         found = relevant[: encoded.shape[1]] / relevant[: encoded.shape[1]].sum()
-        reference = reference_of(encoded, distinct)
+        blocks = place_blocks(roles.location, table.rows, table.groups)
+        reference = reference_of(encoded, distinct, blocks)
         support = Support.learn(reference, found, leading_columns(reference, found))
         holed = [*reference.located, *support.leading][:MOST_HOLED]
-        blocks = None if reference.all_groups is distinct.groups else reference.groups
         times = None if roles.time is None else table.rows[:, roles.time]
         plan = Plan.draw(
             lambda rows: coordinates(table.rows[rows])[:, holed],
