@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -64,3 +65,25 @@ def test_titles_that_start_with_such_a_word_stay(read):
     )
     films.insert(0, "title", [f"{word} Film {k}" for k, word in enumerate(rng.choice(words, 2000))])
     assert len(read.training(films.round(2).to_csv(index=False), target="sales").X) == len(films)
+
+
+@pytest.mark.parametrize("label", ["** Total **", "--- Total {} ---", "[Total]", "{} Ergebnis"])
+def test_a_decorated_label(read, label):
+    table = shops(1)
+    training = read.training(summed(table, label).to_csv(index=False), target="sales")
+    assert training.y.tolist() == table["sales"].tolist()
+
+
+def test_a_subtotal_may_hold_a_weighted_mean(read):
+    table = summed(shops(2), "{} Total").drop(columns="year")
+    table["each"] = (table["sales"] / table["staff"]).round(2)
+    assert read.training(table.to_csv(index=False), target="sales").y.tolist() == [*shops(2).sales]
+
+
+@pytest.mark.parametrize(
+    "names", [("subtotal", "total", "partial"), ("Excellium", "Total Excellium", "Shell")]
+)
+def test_a_label_alone_drops_no_full_row(read, names):
+    table = shops(3, 31).assign(region=np.resize(names, 31))
+    table.loc[30, "region"] = names[2]
+    assert len(read.training(table.to_csv(index=False), target="sales").X) == len(table)

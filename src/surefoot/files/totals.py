@@ -1,6 +1,7 @@
 """Rows that sum up other rows: subtotals inside a table, and totals at its end.
 
-"Total" is also a company, and "mean" a method. So a label alone is seldom enough.
+"Total" is also a company, "subtotal" a kind of operation and "mean" a method. So inside a table, a
+label alone is never enough.
 """
 
 import re
@@ -13,16 +14,16 @@ import pyarrow.compute as pc
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.files.numerals import Numerals
 from surefoot.files.source import Cells
-from surefoot.files.text import MIXED, as_text, fold, mask, matches
+from surefoot.files.text import MIXED, as_text, fold, mask, matches, tidy
 
 _SUMS = (
-    "totals?|sum|summe|gesamt(summe|ergebnis)?|ergebnis|totaal|totale|total général|somme|suma"
-    "|итого?|合计|合計"
+    "totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|ergebnis|totaal|totale|total général|somme"
+    "|suma|итого?|合计|合計"
 )
-_PLAINLY = "(grand |sub[- ]?|sous[- ])total(s|e)?|subtotaal|zwischensumme|小计|小計"
+_PLAINLY = "(grand |sub[- ]?|sous[- ])total(s|e)?|subtotaal|zwischensumme|teilergebnis|小计|小計"
 _MEANS = "average|avg|mean|mittelwert|moyenne"
-_WORD = f"({_SUMS}|{_PLAINLY}|{_MEANS})"
-_LABEL = rf"(?i)^\s*{_WORD}([\s:.(]|$)|[\s(]{_WORD}[\s:.)]*$"
+_WORD, _MARK = f"({_SUMS}|{_PLAINLY}|{_MEANS})", r"[\s:.()\[\]*-]"
+_LABEL = rf"(?i)^{_MARK}*{_WORD}({_MARK}|$)|{_MARK}{_WORD}{_MARK}*$"
 MOST_RUNS = 50
 
 
@@ -49,11 +50,11 @@ class _Numbers:
         both = np.where(known, plain, 0), known, np.where(known, plain, 0) ** 2
         self.running = np.cumsum(np.pad(np.array(both), [(0, 0), (1, 0), (0, 0)]), axis=1)
 
-    def sums_up(self, i: int, starts: Ints, stops: Ints, is_mean: bool, is_bare: bool) -> bool:
+    def sums_up(self, i: int, starts: Ints, stops: Ints, is_mean: bool, is_clear: bool) -> bool:
         """Whether row `i`'s numbers are those of one of these runs of rows.
 
-        Half of them will do for a bare "Total", which may hold ratios too. Means, and names such as
-        "Total Recall", would too often pass by chance.
+        A total may hold ratios too. So half of its numbers will do, if two of them are sums or its
+        label `is_clear`. Means, and names such as "Total Recall", would too often pass by chance.
         """
         own = self.values[i, known := np.isfinite(self.values[i])]
         sums, counts, squares = (self.running[:, stops] - self.running[:, starts])[..., known]
@@ -71,9 +72,13 @@ class _Numbers:
         n_against = (~(is_sum | is_average) & (counts > 0)).sum(axis=1)
         is_run = counts.max(axis=1, initial=0) > 1
         # The total of a lone row is its twin, which one number cannot show.
-        enough = (n_against == 0) & (n_for > (~is_run | (is_mean and not is_bare)))
-        enough |= is_run & (n_for >= n_against) & (is_bare and not is_mean)
-        return bool((enough & (averaged if is_mean else summed).any(axis=1)).any())
+        is_whole = (n_against == 0) & (n_for > (~is_run | (is_mean and not is_clear)))
+        if is_mean:
+            return bool((is_whole & averaged.any(axis=1)).any())
+        n_sums, is_half = summed.sum(axis=1), is_run & (n_for >= n_against)
+        as_sums = (is_whole & (n_sums > 0)) | (is_half & (n_sums > (not is_clear)))
+        # A pivot table calls its rows totals even if they hold means.
+        return bool((as_sums | (is_half & (n_for > 1) & is_clear)).any())
 
 
 def _form(label: str) -> str:
@@ -81,7 +86,31 @@ def _form(label: str) -> str:
     found = re.search(rf"(?<!\w){_WORD}(?!\w)", label)
     if found is None:
         return label
-    return "*" * (found.start() > 0) + found[0] + "*" * bool(label[found.end() :].strip(" :"))
+    before, after = _words(label[: found.start()]), _words(label[found.end() :])
+    return "*" * bool(before) + found[0] + "*" * bool(after)
+
+
+def _lacks_a_cell(block: Cells, labelled: Bools) -> Bools:
+    """For each labelled row, whether it leaves blank what all the others fill."""
+    found = np.zeros(np.count_nonzero(labelled), np.bool_)
+    for column in block.columns:
+        blank = mask(pc.equal(tidy(as_text(column)), ""))
+        found |= blank[labelled] & ~blank[~labelled].any()
+    return found
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text))
+
+
+def _names_the_rows_above(texts: pa.Array, labelled: Bools) -> Bools:
+    """As "North Total" does. A pivot table has North only in the first of its rows."""
+    places, filled = np.flatnonzero(labelled), mask(pc.not_equal(texts, ""))
+    last = np.maximum.accumulate(np.where(filled, np.arange(len(texts)), 0))
+    above = last[np.maximum(places - 1, 0)]
+    pairs = zip(texts.take(places).to_pylist(), texts.take(above).to_pylist(), strict=True)
+    found = [f" {_words(other)} " in f" {_words(name)} " for name, other in pairs]
+    return np.array(found) & filled[above] & ~labelled[above]
 
 
 def _last_digits(values: Floats) -> Floats:
@@ -109,13 +138,11 @@ class Subtotals:
     def _in_column(self, whole: Cells, j: int, labelled: Bools) -> Bools:
         places, numbers = np.flatnonzero(labelled), _Numbers(whole, labelled)
         texts = fold(as_text(whole.columns[j]))
-        names, above = texts.take(places), texts.take(np.maximum(places - 1, 0))
-        # A spreadsheet's own subtotals are named after the rows above them, as in "North Total".
-        rest = pc.replace_substring_regex(names, rf"^{_WORD}[ :]+|[ :]+{_WORD}:?$", "")
-        sure = matches(names, f"(^| )({_PLAINLY})([ :]|$)") & ~matches(names, "( .*){3}")
-        sure |= mask(pc.equal(rest, above)) & ~labelled[places - 1]
+        names, is_named = texts.take(places), _names_the_rows_above(texts, labelled)
+        is_plain = is_named | matches(names, f"^{_MARK}*({_PLAINLY}){_MARK}*$")
+        is_clear = is_named | matches(names, f"^{_MARK}*{_WORD}{_MARK}*$")
+        sure = is_plain & _lacks_a_cell(whole, labelled)
         edges, is_mean = np.concatenate([[0], places, [len(whole)]]), matches(names, _MEANS)
-        is_bare = matches(names, f"^{_WORD} ?:?$")
         # Labels of one form, such as "North Total" and "South Total", stand or fall together.
         keys = np.array([_form(name) for name in names.to_pylist()], object)
         for name in dict.fromkeys(keys):
@@ -123,7 +150,9 @@ class Subtotals:
             for k in tried:  # Back to an earlier label or to the top, or on to the next.
                 starts = np.unique([0, *edges[max(k - MOST_RUNS, 0) : k + 1], places[k]])
                 stops = np.append(np.full(len(starts) - 1, places[k]), edges[k + 2])
-                hits += sure[k] or numbers.sums_up(places[k], starts, stops, is_mean[k], is_bare[k])
+                hits += sure[k] or numbers.sums_up(
+                    places[k], starts, stops, is_mean[k], is_clear[k]
+                )
             if 2 * hits > len(tried):
                 self.proven.add((j, name))
         found = np.zeros(len(whole), np.bool_)
