@@ -74,14 +74,17 @@ def test_a_duration_is_days_in_any_unit(read, parquet, unit):
     ],
 )  # fmt: skip
 def test_spellings_of_a_time(read, text, hours):
-    assert read.column([text, "6:00", "n/a"])[:2].tolist() == pytest.approx([hours / 24, 0.25])
+    assert read.column([text, "6:00:00", "n/a"])[:2].tolist() == pytest.approx([hours / 24, 0.25])
 
 
 def test_what_is_not_plainly_a_time(read):
     assert read.column(["1:10", "1:20", "1:100"] * 2).tolist()[:2] == ["1:10", "1:20"]
     assert read.column(["3 days", "10 days"]).tolist() == [3, 10]
-    with pytest.raises(InputError, match="'59:30' could be hours or minutes"):
-        read.column(["59:30", "1:02:10"])
+    for short in ("59:30", "19:30"):
+        with pytest.raises(InputError, match=f"'{short}' could be hours or minutes"):
+            read.column([short, "1:02:10"])
+    assert read.column(["18:00", "12:00:00"]).tolist() == [0.75, 0.5]
+    assert read.new("x\n2 days\n", read.training("x\n1:30\n").schema)["x"].tolist() == [2]
     with pytest.raises(InputError, match="no unit, but training had a time"):
         read.new("x\n90\n", read.training("x\n1:30\n").schema)
     with pytest.raises(InputError, match="has a time"):
@@ -91,8 +94,24 @@ def test_what_is_not_plainly_a_time(read):
 @pytest.mark.parametrize("code", [5000112637922, 100000, 2**53 - 1])
 def test_a_code_is_one_category_however_it_is_stored(read, parquet, code):
     schema = read.training(parquet([code, 7]), categories=["x"]).schema
-    for content in (parquet([float(code), None]), f"x\n{code}.0\n", f"x\n{code:.15e}\n"):
+    spellings = f"{code}.0", f"{code:.15e}", f"{code:.15E}".replace("+", "")
+    for content in (parquet([float(code), None]), *(f"x\n{own}\n" for own in spellings)):
         assert read.new(content, schema)["x"].iloc[0] == str(code)
+
+
+def test_a_time_is_one_category_however_it_is_stored(read, parquet):
+    schema = read.training("x\n9:30\n14:00\n", categories=["x"]).schema
+    assert read.new(parquet([dt.time(9, 30), dt.time(14)]), schema)["x"].tolist() == [
+        "9:30",
+        "14:00",
+    ]
+
+
+def test_hours_past_a_day_in_a_clock_s_format(read, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "w.xlsx") as book:
+        clock = book.add_format({"num_format": "h:mm"})
+        book.add_worksheet().write_column(0, 0, ["x", 0.5, 1, 1.25, 3], clock)
+    assert read.training(path).X["x"].tolist() == [0.5, 1, 1.25, 3]
 
 
 def test_the_last_day_from_spark(read, parquet):
@@ -143,6 +162,28 @@ def test_a_folder_reads_as_one_table(read, parquet, tmp_path):
         read.training(tmp_path / "all")
 
 
+def test_parts_of_a_folder_as_pandas_writes_them(read, tmp_path):
+    """Only a filtered part has an index, and a blank column is taken for floats."""
+    (folder := tmp_path / "parts").mkdir()
+    pd.DataFrame({"a": [1, 2, 3], "b": "x"}, index=[0, 5, 6]).to_parquet(folder / "0.parquet")
+    pd.DataFrame({"a": [4], "b": np.nan}).to_parquet(folder / "1.parquet")
+    pd.DataFrame({"a": [], "b": []}).to_parquet(folder / "2.parquet")
+    found = read.training(folder).X.fillna("").to_dict("list")
+    assert found == {"a": [1, 2, 3, 4], "b": ["x", "x", "x", ""]}
+    (folder / "_delta_log").mkdir()
+    with pytest.raises(InputError, match="include deleted rows"):
+        read.training(folder)
+
+
+def test_a_column_of_uncalculated_formulas_beside_a_calculated_one(read, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "w.xlsx") as book:
+        (sheet := book.add_worksheet()).write_row(0, 0, ["a", "b"])
+        sheet.write_formula("A2", "=1+1", None, 2)
+        sheet.write_formula("B2", "=2+2")
+    with pytest.raises(InputError, match="formula in B2"):
+        read.training(path)
+
+
 def test_a_formula_without_a_value(read, workbook, tmp_path):
     with pytest.raises(InputError, match="formula in B3 has no stored value"):
         read.training(workbook([["a", "b"], [1, 2], [2, "=A3*2"]]))
@@ -168,6 +209,11 @@ def test_a_header_merged_down(read, workbook, head, merged):
     training = read.training(workbook([*head, [1, 2, 3], [4, 5, 7]], merged), target="a")
     assert training.X.to_dict("list") == {"b": [2, 5], "c": [3, 7]}
     assert training.file_rows.tolist() == [3, 4]
+
+
+def test_a_merged_box_beside_the_table_takes_no_rows(read, workbook):
+    rows = [["a", "b", None, "Notes"], *([k, k * k] for k in range(1, 6))]
+    assert read.training(workbook(rows, ["D1:E4"]), target="a").y.tolist() == [1, 2, 3, 4, 5]
 
 
 @pytest.mark.parametrize("error", ["#BUSY!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#GETTING_DATA"])

@@ -39,6 +39,7 @@ def _first_lines(path: Path, label: str) -> list[str]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         lines = io.StringIO(file.read(4 * MOST_ROW_BYTES), newline="").readlines()
         if len(lines) == 1 and file.read(1):
+            check_width(1 + max(map(lines[0].count, _SEPARATORS)), label)
             raise InputError(f"{label}: the first row {_TOO_LONG}")
     return lines[: 5 * HEAD_ROWS]
 

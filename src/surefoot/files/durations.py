@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from surefoot.files.text import TICKS, matches
 
 UNIT = "h:mm"
+LONGEST_RACE = 0.25  # days
 _CLOCK = (
     r"^(?:(?P<days>-?\d+) days?(?:,? \+?|$))?(?:(?P<minus>-?)(?P<hours>\d+):(?P<minutes>[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?)|(?P<fraction>[.,]\d+))? ?(?:(?P<half>[ap])\.?m\.?)?)?$"
@@ -67,4 +68,5 @@ def could_be_minutes(text: pa.Array, days: np.ndarray) -> np.ndarray:
     """The cells such as 59:30 in a column of race times, whose longer ones are like 1:02:10."""
     has_seconds = matches(text, r"^\d+:\d\d(:|[.,])\d")
     longest = np.nanmax(days, where=has_seconds, initial=0)
-    return matches(text, r"^\d+:\d\d$") & has_seconds.any() & (days > max(1, longest))
+    most = longest if longest < LONGEST_RACE else max(1, longest)  # Times of day go up to 1.
+    return matches(text, r"^\d+:\d\d$") & has_seconds.any() & (days > most)

@@ -27,6 +27,10 @@ from surefoot.files.source import Cells, Source
 from surefoot.files.text import MIXED, fold_names
 from surefoot.files.workbook import RESULTS, SUMMARY
 
+MOST_HEADER_ROWS = 5
+# A time of 24 hours or more is given as a date after this.
+DAY_ZERO = datetime.datetime(1899, 12, 31)
+
 
 @contextmanager
 def _reading(label: str) -> Iterator[None]:
@@ -50,12 +54,10 @@ def open_excel(path: Path, label: str, wanted: Sequence[str], sheet: str | None)
             f"{label}: the formula in {column_letters(column)}{row + 1} has no stored value, as no "
             "spreadsheet has calculated it. Open the workbook in Excel or LibreOffice and save it."
         )
-    # A header that is merged down takes all of its rows. Each column has its lowest name.
-    at = found.rows[top]
-    last = max((low for (high, _), (low, _) in found.merged if high <= at <= low), default=at)
-    body = int(np.searchsorted(found.rows, last, side="right"))
+    body = _below_header(found, top)
     header, columns = [], []
     for place, titles in enumerate(zip(*_shown(grid[top:body]), strict=True)):
+        # In a header of several rows, each column has its lowest name.
         title = next((own for own in reversed(titles) if own.strip()), "")
         own = [row[place] for row in grid[body:]]
         if title or any(_text(cell).strip() for cell in own):
@@ -63,6 +65,18 @@ def open_excel(path: Path, label: str, wanted: Sequence[str], sheet: str | None)
             columns.append(_column(own))
     cells = Cells(columns, found.rows[body:] + 1)
     return Source(label, header, lambda: data_rows([cells], label, notes), notes=notes)
+
+
+def _below_header(sheet: Sheet, top: int) -> int:
+    """A name that is merged down takes all of its rows. A box beside the table has none below."""
+    found = top + 1
+    for (high, left), (low, _) in sheet.merged:
+        if high <= sheet.rows[top] <= low < high + MOST_HEADER_ROWS and left in sheet.columns:
+            below = int(np.searchsorted(sheet.rows, low, side="right"))
+            j = np.searchsorted(sheet.columns, left)
+            if any(_text(row[j]).strip() for row in sheet.cells[below:]):
+                found = max(found, below)
+    return found
 
 
 def _unmerged(sheet: Sheet) -> list[list[Any]]:
@@ -129,6 +143,12 @@ def _is_whole(number: float) -> bool:
     return abs(number) < 2**63 and number == int(number)
 
 
+def _elapsed(cell: datetime.time | datetime.date) -> datetime.timedelta:
+    if isinstance(cell, datetime.time):
+        cell = datetime.datetime.combine(DAY_ZERO, cell)
+    return datetime.datetime.fromisoformat(cell.isoformat()) - DAY_ZERO
+
+
 def _column(cells: list[Any]) -> pa.Array:
     values: list[Any] = [None if cell == "" else cell for cell in cells]
     types = set(map(type, values)) - {type(None)}
@@ -138,6 +158,9 @@ def _column(cells: list[Any]) -> pa.Array:
         return pa.array(values, pa.float64())
     if types in ({bool}, {datetime.date}, {datetime.time}, {datetime.timedelta}):
         return pa.array(values)
+    is_timed = datetime.time in types and types <= {datetime.time, datetime.date, datetime.datetime}
+    if is_timed and all(getattr(value, "year", 1900) == 1900 for value in values):
+        return pa.array([None if value is None else _elapsed(value) for value in values])
     text = pa.array([None if value is None else _text(value) for value in values], pa.string())
     if types and types <= {datetime.date, datetime.datetime}:
         return text.cast(pa.timestamp("us"))

@@ -210,7 +210,9 @@ def _numbers(
     values, unit = reader.numbers(cells, place, advice)
     trained, largest = schema.units[name], schema.largest[name]
     wrong = np.abs(values) > 0
-    if unit == trained or not wrong.any():
+    # pandas writes a duration of whole days without its hours.
+    in_days = {unit, trained} <= {durations.UNIT, "days", "day"}
+    if unit == trained or in_days or not wrong.any():
         return values
     # A spreadsheet stores 12% as 0.12, so bare fractions match percentages. A bare 12 does not.
     if (unit, trained) == ("", "%"):

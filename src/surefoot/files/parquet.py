@@ -1,6 +1,7 @@
 """Parquet, from one file or a folder of them, read in blocks with its own types."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from surefoot.errors import InputError
 from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width
 
 SIGNATURE, NO_VALUE = b"PAR1", "__HIVE_DEFAULT_PARTITION__"
+_LOGS = ("_delta_log", ".hoodie")
+_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 @contextmanager
@@ -46,6 +49,11 @@ def _files(folder: Path) -> list[Path]:
     def order(path: Path) -> list[str]:
         return [re.sub(r"\d+", lambda digits: digits[0].zfill(24), part) for part in path.parts]
 
+    if any((folder / name).exists() for name in _LOGS) or any(folder.glob("metadata/*.avro")):
+        raise InputError(
+            f"{folder} is a Delta, Hudi or Iceberg table, whose files include deleted rows. Export "
+            "it as plain Parquet."
+        )
     found = []
     for path in sorted(folder.iterdir(), key=order):
         if path.name[0] not in "._" or "=" in path.name:
@@ -74,6 +82,46 @@ def _in_blocks(batches: Iterable[list[pa.Array]], size: int) -> Iterator[Cells]:
         yield Cells.join(held)
 
 
+def _fields(file: pq.ParquetFile, is_alone: bool) -> list[tuple[str, pa.DataType]]:
+    """A column without a value has whatever type its writer guessed, so other files decide."""
+    fields, about = [(f.name, _plain(f.type)) for f in file.schema_arrow], file.metadata
+    if is_alone:
+        return fields
+    n_blank = Counter[str]()
+    for group in map(about.row_group, range(about.num_row_groups)):
+        for chunk in map(group.column, range(about.num_columns)):
+            if chunk.is_stats_set:
+                n_blank[chunk.path_in_schema] += chunk.statistics.null_count or 0
+    return [(name, pa.null() if n_blank[name] == about.num_rows else kind) for name, kind in fields]
+
+
+def _shared(layouts: list[pa.Schema], labels: list[str], label: str) -> pa.Schema:
+    """Only some files may have an index, as pandas stores none that merely counts."""
+    if len(layouts) == 1:
+        return layouts[0]
+    everywhere = set.intersection(*(set(own.names) for own in layouts))
+    for own, name in zip(layouts, labels, strict=True):
+        if odd := [n for n in set(layouts[0].names) ^ set(own.names) if not _INDEX.fullmatch(n)]:
+            raise InputError(f"Only one of {labels[0]} and {name} has the column {min(odd)!r}.")
+    kept = [pa.schema([field for field in own if field.name in everywhere]) for own in layouts]
+    try:
+        return pa.unify_schemas(kept, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise InputError(f"The files in {label} hold a column in different ways: {error}") from None
+
+
+def _cast(cells: pa.Array, field: pa.Field, label: str) -> pa.Array:
+    if cells.null_count == len(cells):
+        return pa.nulls(len(cells), field.type)
+    try:
+        return cells.cast(field.type)
+    except pa.ArrowInvalid:
+        raise InputError(
+            f"{label} holds {field.name!r} as {cells.type}, and its values do not fit "
+            f"{field.type}, which other files need. Store the column alike in all."
+        ) from None
+
+
 def open_parquet(path: Path, label: str) -> Source:
     files, layouts, n_rows = _files(path) if path.is_dir() else [path], list[pa.Schema](), 0
     if not files:
@@ -81,21 +129,11 @@ def open_parquet(path: Path, label: str) -> Source:
     labels = [label if own == path else str(own) for own in files]
     for own, name in zip(files, labels, strict=True):
         with _opened(own, name) as file:
-            fields, n_rows = (
-                [(f.name, _plain(f.type)) for f in file.schema_arrow],
-                n_rows + file.metadata.num_rows,
-            )
-        check_width(len(fields), name)
+            check_width(len(file.schema_arrow), name)
+            fields, n_rows = _fields(file, len(files) == 1), n_rows + file.metadata.num_rows
         more = [(key, pa.string()) for key in _partition(own, path) if key not in dict(fields)]
         layouts.append(pa.schema(fields + more))
-        if odd := set(layouts[0].names) ^ set(layouts[-1].names):
-            raise InputError(f"Only one of {labels[0]} and {name} has the column {min(odd)!r}.")
-    try:
-        layout = (
-            pa.unify_schemas(layouts, promote_options="permissive") if files[1:] else layouts[0]
-        )
-    except pa.ArrowException as error:
-        raise InputError(f"The files in {label} hold a column in different ways: {error}") from None
+    layout = _shared(layouts, labels, label)
     size = max(BLOCK_CELLS // max(len(layout), 1), 1)
 
     def batches() -> Iterator[list[pa.Array]]:
@@ -108,8 +146,6 @@ def open_parquet(path: Path, label: str) -> Source:
                         pa.repeat(values[key], len(batch)) for key in names[batch.num_columns :]
                     )
                     columns = [*batch.columns, *more]
-                    yield [
-                        columns[j].cast(field.type) for j, field in zip(places, layout, strict=True)
-                    ]
+                    yield [_cast(columns[j], f, name) for j, f in zip(places, layout, strict=True)]
 
     return Source(label, layout.names, lambda: _in_blocks(batches(), size), known_rows=n_rows)

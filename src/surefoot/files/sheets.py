@@ -25,7 +25,7 @@ Place = tuple[int, int]  # a row and a column, from 0
 _PLACE = re.compile(rb"""(<(?:\w+:)?c\s(?=[^>]*[^/]>)[^>]*?\br=["'])([A-Z]+)(\d+)""")
 _FORMULA = re.compile(
     rb"""<(?:\w+:)?c\s([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)\s*"""
-    rb"""(?:<(?:\w+:)?v\b[^>]*>([^<]*)|(<(?:\w+:)?is\b))?"""
+    rb"""(?:(<(?:\w+:)?v\b[^>]*>)([^<]*)|(<(?:\w+:)?is\b))?"""
 )
 
 
@@ -81,14 +81,20 @@ def _part_of(archive: zipfile.ZipFile, name: str) -> str:
 
 
 def _uncalculated(xml: bytes, is_stale: bool) -> list[Place]:
-    """Some programs store no value. Others store 0 for all, and ask for a new calculation."""
-    found = _FORMULA.findall(xml)
-    # Only a formula that gives text can give an empty value.
-    blank = [own for own, value, text in found if not (value or text or re.search(rb"t=.str", own))]
-    if is_stale and not blank and all(value == b"0" for _, value, _ in found):
-        blank = [own for own, _, _ in found]
-    places = (re.search(rb"""\br=.([A-Z]+)(\d+)""", own) for own in blank)
-    return [(int(at[2]) - 1, _column_number(at[1])) for at in places if at]
+    """Some programs store no value. Others fill a column with 0, and ask for a calculation."""
+    blank, zeros, calculated = list[Place](), list[Place](), set[int]()
+    for own, has_value, value, text in _FORMULA.findall(xml):
+        if (at := re.search(rb"""\br=.([A-Z]+)(\d+)""", own)) is None:
+            continue
+        place = int(at[2]) - 1, _column_number(at[1])
+        # Only a formula that gives text can give an empty value.
+        if not (value or text or (has_value and re.search(rb"t=.str", own))):
+            blank.append(place)
+        elif value == b"0" and is_stale:
+            zeros.append(place)
+        else:
+            calculated.add(place[1])
+    return blank + [place for place in zeros if place[1] not in calculated]
 
 
 def _xlsx_sheet(path: Path, archive: zipfile.ZipFile, name: str, n_rows: int | None) -> Sheet:

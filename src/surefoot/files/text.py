@@ -1,11 +1,13 @@
 """Cells as text, and the form in which two spellings of one word are equal."""
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from surefoot.errors import InputError
 from surefoot.wording import clock_text
 
 TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
@@ -43,6 +45,15 @@ def _durations_as_text(cells: pa.Array) -> pa.Array:
     return pa.array(spelled, pa.string()).take(ticks.indices)
 
 
+def _as_objects(cells: pa.Array) -> list[Any]:
+    try:
+        return list(cells.to_pylist())
+    except OverflowError:
+        raise InputError(
+            f"A column of type {cells.type} holds a date outside the years 1 to 9999."
+        ) from None
+
+
 def as_text(cells: pa.Array) -> pa.Array:
     """Cells of any type as strings, with "" for an empty one."""
     kind = cells.type
@@ -63,7 +74,7 @@ def as_text(cells: pa.Array) -> pa.Array:
         try:
             text = cells.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            shown = [None if cell is None else str(cell) for cell in cells.to_pylist()]
+            shown = [None if cell is None else str(cell) for cell in _as_objects(cells)]
             text = pa.array(shown, pa.string())
     return text.fill_null("")
 
@@ -100,12 +111,13 @@ def fold(text: pa.Array) -> pa.Array:
         (r'^"(.*)"$', r"\1"),
         # A trip through a spreadsheet turns the code 07 into 7, and one through pandas into 7.0.
         (r"^(-?)0*(\d+)(\.0+)?$", r"\1\2"),
+        (r"^0?(\d\d?:\d\d)(:00)?$", r"\1"),  # 09:30:00 is 9:30
         (r"^'([-=+@])", r"\1"),  # as our own CSV keeps text from being a formula
     ):
         key = pc.replace_substring_regex(key, pattern, replacement)
     if mask(pc.ends_with(key, ".")).any():  # The pattern for any letter is slow to prepare.
         key = pc.replace_substring_regex(key, r"(\pL)\.$", r"\1")
-    if (powers := matches(key, r"^-?[1-9](\.\d+)?e\+\d\d$")).any():  # R writes 100000 as 1e+05.
+    if (powers := matches(key, r"^-?[1-9](e\+|\.\d+e\+?)\d\d$")).any():  # 100000 as R's 1e+05
         key = pc.if_else(powers, as_text(pc.if_else(powers, key, None).cast(pa.float64())), key)
     return key
 
