@@ -99,6 +99,16 @@ class Cluster:
                 yield self._result(future)
 
 
+def _check(address: str) -> None:
+    """A client that fails on the address itself is left half open, and fails again at the end."""
+    from dask import config
+    from distributed.comm import get_address_host_port
+
+    get_address_host_port(address)
+    if address.startswith(("tls:", "wss:")) and not config.get("distributed.comm.tls.ca-file"):
+        raise ValueError("Dask's configuration has no certificates for TLS")
+
+
 @contextmanager
 def connected(address: str) -> Iterator[Cluster]:
     """A cluster that has a worker."""
@@ -107,6 +117,7 @@ def connected(address: str) -> Iterator[Cluster]:
     except ImportError:
         raise InputError("A scheduler needs Dask. Install Surefoot with its dask extra.") from None
     try:
+        _check(address)
         client = Client(address, timeout=ANSWER_WAIT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None

@@ -69,6 +69,30 @@ def test_a_folder_that_cannot_be_entered(fails, monkeypatch):
     assert "locked/o.csv: Permission denied" in fails(f"{PREDICT} -o locked/o.csv")
 
 
+def test_a_link_to_itself(fails):
+    Path("o.csv").symlink_to("o.csv")
+    assert "symbolic links" in fails(f"{PREDICT} -o o.csv")
+
+
+@pytest.mark.parametrize(
+    ("stream", "line", "message"),
+    [
+        ("stdout", PREDICT, "Bad file descriptor"),
+        ("stdin", PREDICT.replace("new.csv", "-"), "empty"),
+    ],
+)
+def test_a_closed_stream(fails, monkeypatch, stream, line, message):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert message in fails(line)
+
+
+def test_closed_messages_lose_no_result(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        assert len(run(PREDICT).table) == 20
+
+
 def test_a_hang_up_cleans_up(fails, monkeypatch):
     monkeypatch.setattr(
         "surefoot.files.workbook._Book.summary", lambda *_: signal.raise_signal(signal.SIGHUP)

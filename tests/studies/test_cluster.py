@@ -97,7 +97,9 @@ def test_a_failing_cluster_is_a_clear_error(monkeypatch, fault):
             simulate(study, 2000, scheduler=cluster.scheduler_address, progress=stop)
 
 
-def test_a_malformed_address_is_a_clear_error():
+@pytest.mark.parametrize("scheme", ["nonsense", "tls"])
+def test_an_address_that_cannot_be_used_is_a_clear_error(monkeypatch, scheme):
+    monkeypatch.setattr("distributed.Client", None)  # It is refused before any connection.
     study = Study("s", 0, [[0.5, 0.5]], {"line": LinearRegressor()})
     with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
-        simulate(study, 1, scheduler="nonsense://127.0.0.1:1")
+        simulate(study, 1, scheduler=f"{scheme}://127.0.0.1:1")

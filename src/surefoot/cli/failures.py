@@ -24,8 +24,19 @@ def _cause(error: Exception) -> str:
     return "Out of memory." if isinstance(error, MemoryError) else str(error)
 
 
+def _stand_in_for_closed_streams() -> None:
+    """Closed input is empty, and messages are dropped. Writing results fails."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            nothing = os.open(os.devnull, os.O_RDONLY if name == "stdout" else os.O_RDWR)
+            setattr(
+                sys, name, os.fdopen(nothing, "r" if name == "stdin" else "w", encoding="utf-8")
+            )
+
+
 @contextmanager
 def failing_plainly() -> Iterator[None]:
+    _stand_in_for_closed_streams()
     # Unwinding removes drafts and temporary copies of the user's files. nohup keeps its say.
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(number) != signal.SIG_IGN:

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -67,8 +69,9 @@ def check_destination(path: Path, inputs: Sequence[Path], has_grid: bool = False
 
 def check_writable(path: Path, inputs: Sequence[Path]) -> None:
     """The same, for a file that is not a table."""
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder.")
+    with suppress(FileNotFoundError):
+        if stat.S_ISDIR(path.stat().st_mode):
+            raise InputError(f"Cannot write {path}: it is a folder.")
     if path.exists() and any(_same_file(path, other) for other in inputs):
         raise InputError(f"{path} is also an input. Choose another name for the output.")
     folder = path.resolve().parent
