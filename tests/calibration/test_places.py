@@ -88,6 +88,20 @@ def test_samples_that_share_a_site_share_a_block(side, n_depths):
     assert place_blocks(*located(X), sites) is None  # They are left out together anyway.
 
 
+@pytest.mark.parametrize("n_strays", [1, 3])
+def test_mistyped_places_do_not_stretch_the_map(n_strays):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(size=(200, 2)))
+    X.iloc[:n_strays] += 10
+    assert place_blocks(*located(X), np.arange(200)) is None
+
+
+def test_a_crowded_town_does_not_hide_the_countryside():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(np.vstack([rng.uniform(size=(150, 2)), rng.normal(0.5, 0.01, (30_000, 2))]))
+    blocks = place_blocks(*located(X), np.arange(len(X)))
+    assert len(np.unique(blocks[:150])) > 30
+
+
 @pytest.mark.parametrize("n_blocks", [10, 40, 400])
 def test_blocks_that_err_far_more_are_believed(n_blocks):
     spread = Spread(1.0, 0.0, 1.0, *np.zeros((3, 3)))
@@ -145,6 +159,7 @@ def test_the_date_line_is_no_edge(tmp_path):
         ({"location_columns": ["area", "town"]}, "two different columns of numbers"),
         ({"location_columns": ["area", "rooms"], "time_column": "area"}, "no other role"),
         ({"location_columns": ["rooms", "area"], "lonlat": True}, "latitude 'area'"),
+        ({"location_columns": ["rooms", "area"], "lonlat": "no"}, "True, False or None"),
     ],
 )
 def test_a_bad_location_is_refused(mixed, settings, message):

@@ -78,6 +78,8 @@ class Location:
     def learn(cls, columns: Columns, rows: Floats, given: Any, lonlat: bool | None) -> "Location":
         if isinstance(given, str) or np.shape(np.array(given, object)) != (2,):
             raise InputError(f"A location is two columns, such as ('x', 'y'), and not {given!r}.")
+        if not isinstance(lonlat, bool | np.bool_ | None):
+            raise InputError(f"lonlat must be True, False or None, not {lonlat!r}.")
         pair = [columns.find(name) for name in given]
         pair = pair[:: -1 if is_north_first([columns.names[j] for j in pair]) else 1]
         names, places = [columns.names[j] for j in pair], rows[:, pair]

@@ -11,13 +11,16 @@ from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.location import Location
 from surefoot.folds.copies import row_codes
+from surefoot.folds.groups import group_sizes
 from surefoot.neighbours import Neighbours, content_order
 
 MOST_SITES, FEWEST_SAMPLES, N_CELLS, FEWEST_BLOCKS = 1500, 20, 2000, 5
 CLUSTERED = 1.5  # the cells' mean distance to a sample, over the samples' own to another
+MOST_STRAYS, STRAY = 3, 4.0  # so many together, so many times as lonely as nine sites in ten
+SQUARE = 1 / 8  # of the samples' usual offset from their centre
 
 
 def _cells(flat: Floats, points: Floats) -> Floats:
@@ -28,23 +31,39 @@ def _cells(flat: Floats, points: Floats) -> Floats:
     return np.asarray(np.einsum("ik,ikj->ij", rng.dirichlet(np.ones(3), N_CELLS), corners))
 
 
+def _strays(between: Floats) -> Bools:
+    """A few sites far from all others, such as mistyped ones. They do not stretch the map."""
+    reaches = np.partition(between, MOST_STRAYS, axis=1)[:, MOST_STRAYS]
+    return np.asarray(reaches > STRAY * np.quantile(reaches, 0.9))
+
+
 def _matching_blocks(flat: Floats, sites: Floats, n_samples: Ints) -> Ints | None:
     """Each site's block. Samples that share a site, as in a borehole, are no distance apart."""
-    wanted, between = Neighbours(sites).query(_cells(flat, sites), 1)[0][:, 0], cdist(sites, sites)
-    farthest = between.max()
+    between = cdist(sites, sites)
+    farthest, usual = between.max(), ~_strays(between)
+    wanted = Neighbours(sites).query(_cells(flat[usual], sites[usual]), 1)[0][:, 0]
 
     def to_the_rest(blocks: Ints) -> Floats:
         return np.asarray(between.min(axis=1, where=blocks != blocks[:, None], initial=farthest))
 
+    def mismatch(blocks: Ints) -> float:
+        """Each block counts once, as it does in the calibration."""
+        shares = usual / group_sizes(blocks)
+        return float(wasserstein_distance(to_the_rest(blocks), wanted, shares))
+
     own = np.where(n_samples > 1, 0.0, to_the_rest(np.arange(len(sites))))
-    if wanted.mean() < CLUSTERED * np.average(own, weights=n_samples):
+    if wanted.mean() < CLUSTERED * np.average(own, weights=n_samples * usual):
         return None
     tree = linkage(sites, "ward")
-    counts = np.unique(
-        np.geomspace(FEWEST_BLOCKS, min(n_samples.sum() / 2, len(sites)), 30).round()
-    )
-    tried = (fcluster(tree, count, "maxclust") - 1 for count in counts)
-    return min(tried, key=lambda blocks: wasserstein_distance(to_the_rest(blocks), wanted))
+    counts = np.geomspace(FEWEST_BLOCKS, min(n_samples.sum() / 2, len(sites)), 30).round()
+    return min((fcluster(tree, count, "maxclust") - 1 for count in np.unique(counts)), key=mismatch)
+
+
+def _loneliest_first(points: Floats) -> Ints:
+    """A random order whose start covers the map, however many samples crowd into one town."""
+    order = content_order(points, np.zeros(len(points)))
+    crowds = group_sizes(row_codes(points[order] // SQUARE))
+    return order[np.argsort(np.arange(1, len(order) + 1) * crowds, kind="stable")]
 
 
 def _distinct(rows: Floats) -> tuple[Ints, Ints]:
@@ -58,7 +77,7 @@ def place_blocks(location: Location | None, rows: Floats, groups: Ints) -> Ints 
         return None
     points = location.points(rows)
     known = np.flatnonzero(~np.isnan(points[:, 0]))
-    drawn = known[content_order(points[known], 0.0 * known)[: 4 * MOST_SITES]]
+    drawn = known[_loneliest_first(points[known])[: 4 * MOST_SITES]]
     drawn = drawn[_distinct(np.column_stack([points[drawn], groups[drawn]]))[0]]
     firsts, n_samples = (each[:MOST_SITES] for each in _distinct(points[drawn]))
     if len(drawn) < FEWEST_SAMPLES or len(sites := drawn[firsts]) < FEWEST_BLOCKS:
