@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import warp
 
-from surefoot import LinearRegressor, SurefootRegressor
+from surefoot import InputError, LinearRegressor, SurefootRegressor
+from surefoot.files.raster import open_raster
 from surefoot.plots import MapDisplay
 
 GRID, SHAPE = rasterio.Affine(30, 0, 500_000, 0, -20, 5_600_000), (40, 50)
@@ -42,7 +43,9 @@ def cells(run, monkeypatch):
 
 
 def test_a_map_is_what_the_library_gives_for_its_cells(run, cells):
+    Path("map.tif.ovr").write_text("an earlier map's pyramids")
     outcome = run(f"{MAP} --location x,y -o map.tif --report map.html")
+    assert not Path("map.tif.ovr").exists()
     assert "no such band: lead" in outcome.err
     samples, known = cells.dropna()[::11], cells.notna().all(axis=1).to_numpy()
     model = SurefootRegressor(LinearRegressor(), location_columns=("x", "y"))
@@ -72,6 +75,50 @@ def test_samples_in_degrees_on_a_projected_raster(run, cells):
     assert table["lon"].between(9, 9.03).all()
 
 
+def test_a_projected_grid_is_drawn_in_degrees_without_stripes():
+    x, y = rasterio.transform.xy(
+        GRID @ GRID.translation(6000, 0), *np.indices(SHAPE).reshape(2, -1)
+    )
+    places = np.column_stack(warp.transform("EPSG:32632", "EPSG:4326", x, y))
+    results, ax = pd.DataFrame({"prediction": x}), Figure().subplots()
+    MapDisplay.from_predictions(places, results, lonlat=True, ax=ax)
+    assert not ax.images[0].get_array().mask[50:-50, 50:-50].any()
+
+
+def test_a_map_of_two_targets(run, cells):
+    samples = pd.read_csv("samples.csv")
+    samples.assign(lead=-samples["zinc"]).to_csv("samples.csv", index=False)
+    assert run(f"{MAP} --target lead --location x,y -o map.tif").status == 0
+    zinc, lead = (
+        MapDisplay.from_raster("map.tif", target=name, ax=Figure().subplots()).values
+        for name in ("zinc", "lead")
+    )
+    assert_allclose(zinc, cells.dropna()["zinc"], atol=45)
+    assert_allclose(lead, -cells.dropna()["zinc"], atol=45)
+    with pytest.raises(InputError, match=r"target must be .*zinc"):
+        MapDisplay.from_raster("map.tif")
+
+
+def test_check_flags_the_cells_that_predict_does(run, cells):
+    line = "layers.tif --train samples.csv --target zinc --location x,y"
+    pd.read_csv("samples.csv")[:40].to_csv("samples.csv", index=False)
+    checked, predicted = run(f"check {line}").table, run(f"predict {line}").table
+    assert_array_equal(checked["p_value"], predicted["p_value"])
+    assert checked["flagged"][-500:].all()
+
+
+def test_a_mask_adds_to_the_no_data_value_on_a_grid_that_runs_west(tmp_path):
+    grid, band = rasterio.Affine(-1, 0, 10, 0, -1, 50), np.array([[[1, -99, 3, 4]]], np.int16)
+    with rasterio.open(
+        tmp_path / "t.tif", "w", "GTiff", 4, 1, 1, "EPSG:4326", grid, "int16", -99
+    ) as file:
+        file.write(band)
+        file.write_mask(band[0] != 3)
+    with open_raster(tmp_path / "t.tif") as raster:
+        found = raster.cells_at(np.array([9.5, 8.5, 7.5, 6.5]), np.full(4, 49.5), lonlat=True)
+        assert_array_equal(raster.values_at(found), [[1, np.nan, np.nan, 4]])
+
+
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
@@ -80,6 +127,7 @@ def test_samples_in_degrees_on_a_projected_raster(run, cells):
         ("extra", "geo extra"),
         ("no location", "--location x,y"),
         ("words", "holds words"),
+        ("west", "Write west and south as negative"),
         ("cut short", "layers.tif"),
         ("table", "needs the new rows to be one too"),
     ],
@@ -87,7 +135,8 @@ def test_samples_in_degrees_on_a_projected_raster(run, cells):
 def test_a_fault_gets_one_message_and_no_file(run, cells, monkeypatch, fault, message):
     samples, line = pd.read_csv("samples.csv"), f"{MAP} -o map.tif --location x,y"
     samples.loc[2, "x"] -= 9000 * (fault == "outside")
-    samples.assign(**{"wet": "dry"} if fault == "words" else {}).to_csv("samples.csv", index=False)
+    changed = {"words": {"wet": "dry"}, "west": {"x": samples["x"].astype(str) + " W"}}
+    samples.assign(**changed.get(fault, {})).to_csv("samples.csv", index=False)
     if fault == "unnamed":
         write_layers(np.ones((2, *SHAPE), np.int16), None)
     if fault == "extra":

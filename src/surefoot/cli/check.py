@@ -42,6 +42,7 @@ def check(
         ),
     ] = False,
     group: options.Group = None,
+    location: options.Location = None,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
     date: options.Dates = None,
@@ -66,25 +67,37 @@ def check(
     if saved is not None:
         options.refuse_with_model(
             train=train, group=group, ignore=ignore, number=number, date=date, category=category,
-            train_sheet=train_sheet,
+            train_sheet=train_sheet, location=location,
         )  # fmt: skip
     elif train is None:
         raise InputError("Give --train, the rows to compare with, or else --model.")
+    elif location is not None and target is None:
+        raise InputError("With --location, give --target too, as a map is judged by its model.")
 
     from surefoot.cli.checking import check_rows, list_holes
-    from surefoot.cli.fitting import open_model
+    from surefoot.cli.fitting import fit_model, open_model
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.terminal import working
     from surefoot.files.training import Roles
     from surefoot.sparsity.estimator import SparsityTest
 
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
-    roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
+    roles = Roles(
+        target,
+        group,
+        ignored=ignore,
+        numbers=number,
+        dates=date,
+        categories=category,
+        location=location,
+    )
     spelling = options.parse_spelling(decimal, date_order, encoding)
     named = [*filter(None, [target])]
     model, schema = open_model(saved, named, level, predicting=False) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:
-        if (training := job.training) is not None:
+        if (training := job.training) is not None and location is not None:
+            model = fit_model(training, "auto", level or 0.05, False, None)
+        elif training is not None:
             with working("Fitting"):
                 model = SparsityTest(alpha=level or 0.05, n_jobs=SETTINGS["n_jobs"])
                 model.fit(training.predictors, training.y, groups=training.groups)

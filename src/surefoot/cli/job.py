@@ -30,7 +30,7 @@ from surefoot.files.output import (
     write_standard_output,
     write_whole,
 )
-from surefoot.files.raster import Raster, is_raster, names_a_raster, open_raster
+from surefoot.files.raster import Raster, forget_sidecars, is_raster, names_a_raster, open_raster
 from surefoot.files.rows import Rows
 from surefoot.files.samples import read_samples
 from surefoot.files.schema import Schema
@@ -104,6 +104,7 @@ class Job:
     def write(self, blocks: Iterable[Rows], more: MoreSheets | None = None) -> None:
         if self.output is not None and self.raster and names_a_raster(self.output):
             write_whole(self.output, partial(self.raster.write, blocks=blocks))
+            forget_sidecars(self.output)
         elif self.output is not None:
             write_file(self.output, blocks, more)
         elif sys.stdout.isatty() or always_readable.get():

@@ -1,5 +1,6 @@
 """A GeoTIFF's cells as rows, and results as its bands. Both go a strip at a time."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from surefoot.lazy import lazy
 
 ENDINGS, SIGNATURES = (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 LONGITUDE_AND_LATITUDE = "EPSG:4326"
+SIDECARS = (".ovr", ".msk", ".msk.ovr", ".aux.xml")
 LEAST_CACHE = 1 << 24  # bytes
 
 
@@ -32,6 +34,13 @@ def is_raster(path: Path | None) -> bool:
 
 def names_a_raster(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() in ENDINGS
+
+
+def forget_sidecars(path: Path) -> None:
+    """Map viewers keep pyramids, masks and statistics beside a raster, and would show old ones."""
+    for ending in SIDECARS:
+        if os.path.isfile(sidecar := f"{path}{ending}"):
+            os.remove(sidecar)
 
 
 @contextmanager
@@ -74,7 +83,8 @@ class Raster:
 
     @lazy
     def names(self) -> list[str]:
-        names = [" ".join((name or "").split()) for name in self.dataset.descriptions]
+        pairs = zip(self.dataset.descriptions, self.dataset.colorinterp, strict=True)
+        names = [" ".join((name or "alpha" * (use.name == "alpha")).split()) for name, use in pairs]
         if "" in names:
             raise InputError(
                 f"{self.label}: band {names.index('') + 1} has no name, and bands are matched to "
@@ -98,7 +108,14 @@ class Raster:
         if not lonlat or not self.dataset.crs or self.is_geographic:
             return x, y
         systems = [LONGITUDE_AND_LATITUDE, self.dataset.crs][:: 1 if onto_grid else -1]
-        east, north = np.array(warp.transform(*systems, x, y))
+        try:
+            east, north = np.array(warp.transform(*systems, x, y))
+        except Exception as error:  # rasterio has no public class for the errors of PROJ.
+            raise InputError(
+                f"{self.label}: places cannot be converted between longitude and latitude "
+                f"and its reference system ({str(error)[:80]}). See that no sample lies outside "
+                "it, or give the samples' coordinates in that system."
+            ) from None
         return east, north
 
     def cells_at(self, x: Floats, y: Floats, lonlat: bool) -> Ints:
@@ -107,7 +124,7 @@ class Raster:
         known = np.isfinite(x + y) & ((np.abs(y) <= 90) | (not lonlat))
         x, y = self._converted(x[known], y[known], lonlat, onto_grid=True)
         if self.is_geographic:
-            x = x - 360 * np.floor((x - dataset.bounds.left + 1e-9) / 360)
+            x = x - 360 * np.floor((x - min(dataset.bounds[::2]) + 1e-9) / 360)
         columns, lines = np.nan_to_num(_mapped(~dataset.transform, x, y)).round(6)
         inside = (
             (np.minimum(columns, lines) >= 0)
@@ -138,6 +155,8 @@ class Raster:
             bands = dataset.read(window=window, masked=True).reshape(dataset.count, -1)
         except OSError as error:
             raise InputError(f"{self.label} is damaged: {error.__cause__ or error}") from None
+        if dataset.nodata is not None:  # GDAL passes it over if the file has a mask too.
+            bands = np.ma.masked_where(bands.data == dataset.nodata, bands, copy=False)
         found = bands.astype(np.float64).filled(np.nan) * np.c_[[*dataset.scales]]
         return np.where(np.isfinite(found), found + np.c_[[*dataset.offsets]], np.nan)
 

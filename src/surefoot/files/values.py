@@ -10,13 +10,14 @@ import pyarrow as pa
 from surefoot.columns.location import DEGREES
 from surefoot.files import durations
 from surefoot.files.dates import Dates
-from surefoot.files.numerals import Numerals, is_word
+from surefoot.files.numerals import Numerals, is_numeric, is_word
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
-from surefoot.files.text import missing_as_null
+from surefoot.files.text import as_text, matches, missing_as_null
 from surefoot.lazy import lazy
 
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
+_WEST_OR_SOUTH = r"(?i)[\d°º] ?(w|s|west|south)\s*$"
 
 
 @dataclass(frozen=True)
@@ -181,8 +182,12 @@ def refuse_unless_amounts(
 def refuse_unless_places(
     source: Source, cells: Cells, places: list[int], schema: Schema, X: pd.DataFrame
 ) -> None:
-    """Longitude and latitude, at these `places` of the file, must lie on the globe."""
+    """Coordinates, at these `places` of the file, need their signs, and degrees must exist."""
     for name, place, (what, most) in zip(schema.location, places, DEGREES.items(), strict=True):
+        own = cells.columns[place]
+        if not is_numeric(own.type) and (wrong := matches(as_text(own), _WEST_OR_SOUTH)).any():
+            problem = "has a letter for its sign. Write west and south as negative numbers."
+            raise source.fault(cells, place, wrong, problem)
         if schema.lonlat and (wrong := np.abs(X[name].to_numpy()) > most).any():
             raise source.fault(
                 cells, place, wrong, f"is no {what}, which lies from -{most} to {most}."

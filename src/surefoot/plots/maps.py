@@ -40,6 +40,18 @@ def _as_places(places: ArrayLike | None) -> Floats:
     return found
 
 
+def _diagonals(offsets: Floats) -> Floats:
+    """Of cells, given the `(n, k, 2)` offsets to their neighbours, nearest first.
+
+    A projected grid in degrees is turned and stretched, so the nearest may all lie in one line.
+    """
+    east, north = np.moveaxis(offsets, 2, 0)
+    lengths = np.hypot(east, north)
+    is_across = np.abs(east[:, :1] * north - north[:, :1] * east) > lengths[:, :1] * lengths / 2
+    across = lengths[np.arange(len(lengths)), is_across.argmax(axis=1)]
+    return np.asarray(np.hypot(lengths[:, 0], across))
+
+
 @dataclass(eq=False, repr=False)
 class MapDisplay(Display):
     """The "prediction", the interval's "width" or the "flagged" area, as `kind` says.
@@ -85,21 +97,29 @@ class MapDisplay(Display):
         *,
         kind: str = "prediction",
         alpha: float = 0.05,
+        target: str = "",
         ax: Axes | None = None,
     ) -> Self:
-        """For a GeoTIFF from `surefoot predict`. The `samples` are in its reference system."""
+        """For a GeoTIFF from `surefoot predict`. The `samples` are in its reference system.
+
+        If it maps several targets, name one as `target`.
+        """
         with open_raster(Path(path)) as raster:
             height, width = raster.dataset.shape
             step = max(height, width) // PIXELS + 1
             cells = np.add.outer(
                 np.arange(0, height, step) * width, np.arange(0, width, step)
             ).ravel()
-            results = pd.DataFrame(raster.values_at(cells).T, columns=raster.names)
+            names = [name.removeprefix(f"{target}_") for name in raster.names]
+            results = pd.DataFrame(raster.values_at(cells).T, columns=names)
             places, lonlat = np.column_stack(raster.centres(cells, False)), raster.is_geographic
+        targets = [name.removesuffix("_prediction") for name in names if "_prediction" in name]
+        if targets and "prediction" not in names:
+            one_of(target, "target", targets)
         known = ~np.isnan(p_values := result_columns(results, "p_value")[:, 0])
         results = results.assign(flagged=p_values < alpha)[known]
         return cls.from_predictions(
-            places[known], results, samples, kind=kind, lonlat=lonlat, ax=ax
+            places[known], results, samples, kind=kind, lonlat=lonlat, target=target, ax=ax
         )
 
     @classmethod
@@ -150,15 +170,22 @@ class MapDisplay(Display):
         steps = np.array([np.median(np.diff(np.unique(own))) for own in places.T])
         units = steps if np.prod(spans / steps) < 10 * len(places) else np.full(2, spans.max())
         index = Neighbours(places / units)
-        _, nearest, second = index.query(some / units, 3)[0].T
+        distances, found = index.query(some / units, 16)
+        _, nearest, second = distances.T[:3]
         is_grid = np.mean((nearest > 0) & (second < 1.02 * nearest)) > 0.8
         if not (is_grid or len(places) >= FEWEST_FOR_AN_AREA) or not np.median(second):
             return None
-        reach = np.median(second) * (0.72 if is_grid else 2)
+        reach = 2 * np.median(second)
+        if is_grid:
+            reach = 0.51 * np.quantile(
+                _diagonals((places[found[:, 1:]] - some[:, None]) / units), 0.9
+            )
         low, high = (
             places.min(axis=0) - 0.7 * reach * units,
             places.max(axis=0) + 0.7 * reach * units,
         )
+        if self.lonlat:
+            low[1], high[1] = max(low[1], -90), min(high[1], 90)
         pixels = np.dstack(np.meshgrid(*np.linspace(low, high, 2 * PIXELS + 1)[1::2].T)).reshape(
             -1, 2
         )
