@@ -7,6 +7,7 @@ from sklearn.gaussian_process.kernels import Matern
 
 from surefoot.engine.correlations import ROUGH, SMOOTH, SMOOTHEST, correlations, slopes
 from surefoot.engine.empty_space import places_in
+from surefoot.engine.threads import map_threads
 
 
 @pytest.mark.parametrize(("shape", "nu"), [(ROUGH, 1.5), (SMOOTH, 2.5), (SMOOTHEST, np.inf)])
@@ -23,3 +24,18 @@ def test_correlations_are_scikit_learns(shape, nu):
 def test_places_are_numpys(values, more):
     values, x = np.sort(np.array(values, float)), np.append(np.arange(-10.0, 11), more)
     assert_array_equal(places_in(values, x), np.searchsorted(values, x))
+
+
+@given(n=st.integers(0, 40), n_jobs=st.integers(1, 4))
+def test_threads_keep_the_order_and_stop_at_the_first_error(n, n_jobs):
+    assert map_threads(str, range(n), n_jobs) == [*map(str, range(n))]
+    begun = []
+
+    def fail_from_n(k):
+        begun.append(k)
+        if k >= n:
+            raise KeyError(k)
+
+    with pytest.raises(KeyError, match=f"^{n}$"):
+        map_threads(fail_from_n, range(99), n_jobs)
+    assert len(begun) <= n + n_jobs

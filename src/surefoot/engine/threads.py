@@ -31,8 +31,25 @@ def map_threads(
     n_threads = min(count_threads(n_jobs), len(pieces))
     if n_threads <= 1:
         return [work(piece) for piece in pieces]
-    with ThreadPoolExecutor(n_threads) as pool:
-        return list(pool.map(work, pieces))
+    waiting, results, errors = enumerate(pieces), dict[int, Result](), dict[int, BaseException]()
+
+    def take_turns() -> None:
+        for k, piece in waiting:
+            try:
+                results[k] = work(piece)
+            except BaseException as error:
+                errors[k] = error
+            if errors:
+                return
+
+    # The caller works too. If it woke for each result, it would keep taking the interpreter lock.
+    with ThreadPoolExecutor(n_threads - 1) as pool:
+        for _ in range(n_threads - 1):
+            pool.submit(take_turns)
+        take_turns()
+    if errors:  # An interruption comes first, and then the error that one thread would meet.
+        raise errors[min(errors, key=lambda k: (isinstance(errors[k], Exception), k))]
+    return [results[k] for k in range(len(pieces))]
 
 
 def map_blocks(
