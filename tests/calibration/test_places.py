@@ -102,6 +102,18 @@ def test_a_crowded_town_does_not_hide_the_countryside():
     assert len(np.unique(blocks[:150])) > 30
 
 
+def test_a_crowded_town_does_not_spoil_the_countryside():
+    def surface(X):
+        return np.sin(6 * X[:, 0]) + np.cos(5 * X[:, 1]) + np.sin(17 * X.prod(axis=1)) / 2
+
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.uniform(size=(200, 2)), rng.normal(0.5, 0.01, (20_000, 2))])
+    y, cells = surface(X) + 0.1 * rng.normal(size=len(X)), rng.uniform(size=(500, 2))
+    models = (SurefootRegressor(location_columns=(0, 1)).fit(X[:n], y[:n]) for n in (200, None))
+    alone, with_town = (np.abs(model.predict(cells) - surface(cells)).mean() for model in models)
+    assert with_town < 2 * alone
+
+
 @pytest.mark.parametrize("n_blocks", [10, 40, 400])
 def test_blocks_that_err_far_more_are_believed(n_blocks):
     spread = Spread(1.0, 0.0, 1.0, *np.zeros((3, 3)))

@@ -59,11 +59,14 @@ def _matching_blocks(flat: Floats, sites: Floats, n_samples: Ints) -> Ints | Non
     return min((fcluster(tree, count, "maxclust") - 1 for count in np.unique(counts)), key=mismatch)
 
 
-def _loneliest_first(points: Floats) -> Ints:
-    """A random order whose start covers the map, however many samples crowd into one town."""
-    order = content_order(points, np.zeros(len(points)))
-    crowds = group_sizes(row_codes(points[order] // SQUARE))
-    return order[np.argsort(np.arange(1, len(order) + 1) * crowds, kind="stable")]
+def crowd_sizes(points: Floats) -> Ints:
+    """How many of the points share each one's square of the map."""
+    return group_sizes(row_codes(np.nan_to_num(points) // SQUARE))
+
+
+def loneliest_first(order: Ints, crowds: Ints) -> Ints:
+    """A random `order`, changed so that its start covers the map, however crowded one town is."""
+    return order[np.argsort(np.arange(1, len(order) + 1) * crowds[order], kind="stable")]
 
 
 def _distinct(rows: Floats) -> tuple[Ints, Ints]:
@@ -77,7 +80,8 @@ def place_blocks(location: Location | None, rows: Floats, groups: Ints) -> Ints 
         return None
     points = location.points(rows)
     known = np.flatnonzero(~np.isnan(points[:, 0]))
-    drawn = known[_loneliest_first(points[known])[: 4 * MOST_SITES]]
+    order = content_order(points[known], np.zeros(len(known)))
+    drawn = known[loneliest_first(order, crowd_sizes(points[known]))[: 4 * MOST_SITES]]
     drawn = drawn[_distinct(np.column_stack([points[drawn], groups[drawn]]))[0]]
     firsts, n_samples = (each[:MOST_SITES] for each in _distinct(points[drawn]))
     if len(drawn) < FEWEST_SAMPLES or len(sites := drawn[firsts]) < FEWEST_BLOCKS:

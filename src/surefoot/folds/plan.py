@@ -10,6 +10,7 @@ import pandas as pd
 from surefoot.arrays import Floats, Ints
 from surefoot.folds.fold import Fold, dealt_folds, shuffle_groups
 from surefoot.folds.groups import group_sizes
+from surefoot.folds.places import loneliest_first
 from surefoot.folds.regions import LATER, RANDOM, later_periods, rehearsal_holes
 
 BASELINE, PLACE = "baseline", "place"
@@ -85,9 +86,9 @@ class Plan:
 
         sample, inside = np.arange(n), list[Fold]()
         if n > MOST_REHEARSED:
-            drawn = rng.permutation(n)
-            if blocks is not None:  # The sample covers the map, and not only its crowded parts.
-                drawn = drawn[np.argsort(np.arange(1, n + 1) * group_sizes(blocks)[drawn])]
+            drawn: Ints = rng.permutation(n)
+            if blocks is not None:
+                drawn = loneliest_first(drawn, group_sizes(blocks))
             sample = np.sort(drawn[:SAMPLE_ROWS])
         if n > MOST_REHEARSED or time is not None:
             dealt = dealt_folds(BASELINE, shuffle_groups(groups[sample], rng) % 5)

@@ -31,6 +31,7 @@ PARTS: dict[str, Callable[[Task, int], Part | None]] = {
 }
 NAMES = [*SMOOTH, *PARTS]
 FOLDS_AT_ONCE = 5
+CROWD = 25  # rows in a square of a map. More get no more say, lest one town choose for all
 # These were tuned on the carved main tables of the benchmarks.
 LEAST_WEIGHT = 0.03  # a part with less is not grown again
 LEAST_GAIN = 0.01  # in squared error, for a part to be kept on a large table
@@ -48,6 +49,9 @@ def _ranges(rows: Floats, n_categories: Ints) -> tuple[Floats, Floats]:
 class BlendLearner:
     def __init__(self, ground: Groundwork, seed: int, n_jobs: int | None) -> None:
         self.ground, self.plan, self.seed, self.n_jobs = ground, ground.plan, seed, n_jobs
+        self.weights = ground.weights
+        if (crowds := ground.whole.task.crowds) is not None:
+            self.weights = ground.weights / np.maximum(crowds / CROWD, 1)
         # For each fold so far, the results of `Parts` and of its `doubts` on the held rows.
         self.columns, self.doubts = dict[int, Floats](), dict[int, Floats]()
         self.centres, self.grown = dict[int, Floats](), dict[int, list[bool]]()
@@ -88,7 +92,7 @@ class BlendLearner:
         """New weights for the parts that have any in `old`."""
         kept, parts = np.flatnonzero(old.parts), np.zeros(len(old.parts))
         errors = columns[:, kept] @ [1, old.followed] - self.ground.z[held, None]
-        even, weights = np.full(len(kept), 1 / len(kept)), self.ground.weights[held]
+        even, weights = np.full(len(kept), 1 / len(kept)), self.weights[held]
         parts[kept] = stack_weights(errors, weights, even, SHRINK_PARTS, LEAST_WEIGHT)
         return replace(old, parts=parts)
 
@@ -97,7 +101,7 @@ class BlendLearner:
 
         def error(used: Floats) -> float:
             found = self._weigh(replace(old, parts=used), columns, held)(columns)
-            return float(self.ground.weights[held] @ (found - self.ground.z[held]) ** 2)
+            return float(self.weights[held] @ (found - self.ground.z[held]) ** 2)
 
         least = LEAST_GAIN * min(len(self.ground.z) / MOST_REHEARSED, 1) ** 2
         used, others = old.parts + np.isin(NAMES, SMOOTH), 1 - np.eye(len(NAMES))
@@ -112,7 +116,7 @@ class BlendLearner:
         values, changes = (old.parts @ columns).T
         errors = np.column_stack([values, values + changes]) - self.ground.z[held, None]
         usual = np.array([1 - USUALLY_FOLLOWED, USUALLY_FOLLOWED])
-        found = stack_weights(errors, self.ground.weights[held], usual, SHRINK_FOLLOWED)
+        found = stack_weights(errors, self.weights[held], usual, SHRINK_FOLLOWED)
         return replace(old, followed=float(found[1]))
 
     def _grown(self, numbers: list[int], used: Floats) -> BlendWeights:

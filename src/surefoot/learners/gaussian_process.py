@@ -225,7 +225,9 @@ def _through(inducing: Task, task: Task) -> Process:
 
 def _wins_on_a_sample(task: Task) -> bool:
     """A sample of the rows can only win on a quiet table."""
-    most = np.mean(task.left_by(SURFACE) ** 2) * (1 + (2 * MOST_ROWS / task.n_table) ** 2 / 8)
+    shares = None if task.crowds is None else 1 / task.crowds  # as in the sample
+    most = np.average(task.left_by(SURFACE) ** 2, weights=shares)
+    most *= 1 + (2 * MOST_ROWS / task.n_table) ** 2 / 8
     return bool(task.tuned(tune).squared_error <= most)
 
 

@@ -15,6 +15,7 @@ from surefoot.columns.training import blanked
 from surefoot.engine.ensembles import Recipe, grow_ensemble
 from surefoot.engine.ranks import Ranks, few_categories, rank_columns
 from surefoot.engine.trees import Trees
+from surefoot.folds.places import crowd_sizes, loneliest_first
 from surefoot.lazy import lazy
 from surefoot.relevance import most_relevant, relevance
 from surefoot.stored import stored
@@ -142,10 +143,19 @@ class Task:
         found: Settings = tune(self) if self.shared is None else self.shared(tune)
         return found
 
+    @lazy
+    def crowds(self) -> Ints | None:
+        """On a map, how many rows lie about each."""
+        located = self.source.coordinates.located
+        return crowd_sizes(self.rows[:, located]) if located.any() else None
+
     def sample(self, most: int) -> "Task":
         if len(self.rows) <= most:
             return self
-        return self.take(np.sort(np.random.default_rng(0).permutation(len(self.rows))[:most]))
+        order: Ints = np.random.default_rng(0).permutation(len(self.rows))
+        if self.crowds is not None:
+            order = loneliest_first(order, self.crowds)
+        return self.take(np.sort(order[:most]))
 
     def take(self, some: Ints) -> "Task":
         return replace(
