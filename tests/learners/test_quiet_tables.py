@@ -1,5 +1,6 @@
 """The Gaussian process, against scikit-learn's, and in the blend."""
 
+import gc
 from dataclasses import replace
 from itertools import product
 
@@ -18,6 +19,7 @@ from surefoot import SurefootRegressor
 from surefoot.engine import process
 from surefoot.engine.correlations import ROUGH, SMOOTH, SMOOTHEST
 from surefoot.learners import gaussian_process as gp
+from surefoot.learners.groundwork import Groundwork
 
 SHAPES = {ROUGH: 1.5, SMOOTH: 2.5, SMOOTHEST: None}
 
@@ -127,3 +129,13 @@ def test_a_large_noisy_table_gets_a_process_that_a_sample_would_not_earn():
     errors = SurefootRegressor().fit(X, y).predict(new) - truth
     # About 100 inducing rows leave 100 / 8,000 of the noise. The surface alone leaves 0.04.
     assert np.mean(errors**2) < 0.025
+
+
+def test_a_fit_lets_go_of_its_working_copies_at_once():
+    gc.collect()
+    gc.disable()
+    try:
+        SurefootRegressor().fit(*make_friedman1(100, random_state=0))
+        assert not [own for own in gc.get_objects() if type(own) is Groundwork]
+    finally:
+        gc.enable()

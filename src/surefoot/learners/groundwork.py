@@ -1,7 +1,9 @@
 """What the parts build on, for any fold: the target's scale, the smooth fits and the offsets."""
 
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -59,7 +61,8 @@ class Groundwork:
         self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
         self._lock, self._tuned = RLock(), dict[Any, Any]()
         self.whole = self._lay(np.arange(len(y)), retuned=False)
-        self.whole.task.shared = self._shared
+        # A cycle of references would hold several times the table until the collector next ran.
+        self.whole.task.shared = partial(Groundwork._shared, weakref.proxy(self))
 
     def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
         rows, located = self.rows[train], self.source.coordinates.located
@@ -145,5 +148,5 @@ class Groundwork:
             found.task.notes = self.whole.task.notes
             found.task.held = self.plan.folds[number].held
         if not (self.retuned and number in self.plan.ordinary):
-            found.task.shared = self._shared
+            found.task.shared = self.whole.task.shared
         return found
