@@ -4,11 +4,12 @@ import math
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.extensions import ExtensionArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -244,29 +245,30 @@ class SparsityTest(TableEstimator):
             found.setdefault(i, []).insert(0, finding)
         return found
 
+    def _sentences(self, findings: dict[int, list[Finding]], n: int) -> ExtensionArray:
+        texts = [""] * n
+        for i, found in findings.items():
+            texts[i] = sentence(found)
+        if not self.can_flag:
+            texts = ["; ".join(filter(None, [t, "too few training rows to test"])) for t in texts]
+        return pd.array(texts, dtype=str)
+
+    def sentences(self, X: Table, encoded: Floats, tested: Tested) -> ExtensionArray:
+        """Only the `reason` column of `explain_tested`."""
+        return self._sentences(self._findings(X, encoded, tested.scores), len(encoded))
+
     def explain_tested(self, X: Table, encoded: Floats, tested: Tested) -> pd.DataFrame:
         """`reasons` for rows that have been through `test_encoded`."""
-        n, names = len(encoded), self.columns_.names
-        reasons, kinds, columns = (
-            [""] * n,
-            [""] * n,
-            cast(list[list[str]], np.zeros((n, 0)).tolist()),
-        )
-        for i, found in self._findings(X, encoded, tested.scores).items():
-            reasons[i], kinds[i] = sentence(found), found[0].kind if found else ""
-            columns[i] = [names[j] for finding in found for j in finding.columns]
-        if not self.can_flag:
-            reasons = [
-                "; ".join(filter(None, [r, "too few training rows to test"])) for r in reasons
-            ]
+        findings, names = self._findings(X, encoded, tested.scores), self.columns_.names
+        each = [findings.get(i, ()) for i in range(len(encoded))]
         result = {
             "p_value": tested.p_values,
             "flagged": tested.p_values < self.alpha,
-            "reason": pd.array(reasons, dtype=str),
-            "kind": pd.array(kinds, dtype=str),
-            "columns": columns,
+            "reason": self._sentences(findings, len(each)),
+            "kind": pd.array([own[0].kind if own else "" for own in each], dtype=str),
+            "columns": [[names[j] for finding in own for j in finding.columns] for own in each],
         }
-        return pd.DataFrame(result).set_axis(row_labels(X, n))
+        return pd.DataFrame(result).set_axis(row_labels(X, len(each)))
 
     def check_batch(self, X: Table) -> BatchVerdict:
         """Whether the rows of `X`, taken together, look like a sample of the training data."""

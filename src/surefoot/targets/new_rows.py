@@ -10,6 +10,7 @@ import pandas as pd
 
 from surefoot.arrays import Floats, Table
 from surefoot.columns.training import ColumnRoles
+from surefoot.estimator import row_labels
 from surefoot.forecasts.forecast import Forecast
 from surefoot.sparsity.estimator import SparsityTest, Tested
 
@@ -63,10 +64,9 @@ class NewRows:
             found[f"{prefix}prediction"] = np.reshape(means, shape)[:, k]
             found[f"{prefix}lower"], found[f"{prefix}upper"] = ends[:, k].T
         tested = self.tested(0, len(self))
-        if not worded:
-            p_values = tested.p_values
-            return pd.DataFrame(found).assign(
-                p_value=p_values, flagged=p_values < self.test.alpha, reason=""
-            )
-        table = self.test.explain_tested(self.X, self.rows, tested)
-        return table.assign(**found)[[*found, "p_value", "flagged", "reason"]]
+        table = pd.DataFrame(found).assign(
+            p_value=tested.p_values,
+            flagged=tested.p_values < self.test.alpha,
+            reason=self.test.sentences(self.X, self.rows, tested) if worded else "",
+        )
+        return table.set_axis(row_labels(self.X, len(self)))
