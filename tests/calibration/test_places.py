@@ -138,6 +138,21 @@ def test_clusters_flatter_neither_the_errors_nor_the_intervals():
     assert abs(means[1]) < 0.2 + 3 * errors[1]
 
 
+@pytest.mark.parametrize("n_cells", [60, 5000])
+def test_a_band_is_compared_at_the_same_places(n_cells):
+    rng = np.random.default_rng(0)
+    samples = pd.DataFrame(rng.uniform(size=(150, 2)), columns=[*"xy"])
+    cells = pd.DataFrame(rng.uniform(0, [2, 1], (n_cells, 2)), columns=[*"xy"])
+    for table in (samples, cells):
+        table["rain"] = 1 + 5 * table["x"]
+    model = SurefootRegressor(LinearRegressor(), location_columns=("x", "y"))
+    test = model.fit(samples, samples["rain"] + rng.normal(size=150)).sparsity_test_
+    assert not test.check_batch(cells).shifts
+    assert not test.check_batch(cells.assign(x=np.nan)).shifts
+    [shift] = test.check_batch(cells.assign(rain=25.4 * cells["rain"])).shifts
+    assert shift.factor == pytest.approx(25.4, rel=0.05)
+
+
 def test_the_date_line_is_no_edge(tmp_path):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"lon": rng.uniform(170, 190, 90), "lat": rng.uniform(50, 60, 90)})

@@ -101,8 +101,10 @@ def test_a_map_of_two_targets(run, cells):
 
 def test_check_flags_the_cells_that_predict_does(run, cells):
     line = "layers.tif --train samples.csv --target zinc --location x,y"
-    pd.read_csv("samples.csv")[:40].to_csv("samples.csv", index=False)
-    checked, predicted = run(f"check {line}").table, run(f"predict {line}").table
+    pd.read_csv("samples.csv")[:30].to_csv("samples.csv", index=False)
+    checked, outcome = run(f"check {line}").table, run(f"predict {line}")
+    assert "The samples support less than half of the map." in outcome.err
+    predicted = outcome.table
     assert_array_equal(checked["p_value"], predicted["p_value"])
     assert checked["flagged"][-500:].all()
 

@@ -49,18 +49,24 @@ def shifted_batch(verdict: BatchVerdict, test: SparsityTest) -> Iterator[Point]:
 
     Any map reaches beyond its samples, so there the flags are a warning only if most rows have one.
     """
-    is_usual = test.reference_.location is not None and 2 * verdict.n_flagged <= verdict.n_rows
+    is_map = test.reference_.location is not None
+    is_usual = is_map and 2 * verdict.n_flagged <= verdict.n_rows
     if (verdict.too_many_flagged and not is_usual) or (verdict.shifts and test.period_ is None):
         flags = (
             f"{verdict.n_flagged:,} of {verdict.n_rows:,} are flagged, where chance would flag "
             f"about {verdict.n_expected:,.0f}. "
         )
-        yield Point(
+        title, advice = (
             "The new rows differ from the training rows.",
-            flags
-            * verdict.too_many_flagged
-            + "See whether a unit, an instrument or the way of recording has changed. If the rows "
+            "See whether a unit, an instrument or the way of recording has changed. If the rows "
             "are right, measure some of them and add those to the training rows.",
+        )
+        if is_map and not verdict.shifts:
+            title = "The samples support less than half of the map."
+            advice = "Take more samples in the flagged area. surefoot suggest says where."
+        yield Point(
+            title,
+            flags * verdict.too_many_flagged + advice,
             tuple(f"Column {shift}." for shift in verdict.shifts[:MOST_NAMED]),
             warning=True,
         )

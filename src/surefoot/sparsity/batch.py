@@ -11,6 +11,7 @@ from scipy.stats import beta, binom
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.cells import NUMBER, as_frame_or_numbers, as_numbers
 from surefoot.columns.encoding import Columns
+from surefoot.neighbours import Neighbours
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.shifts import CHANGED, Shift, find_shifts
 
@@ -31,7 +32,7 @@ class BatchVerdict:
         The chance of so many flags. The p-values share one training set, so the count is
         beta-binomial.
     shifts
-        The numeric columns whose values differ from training.
+        The numeric columns whose values differ from training; on a map, at the same places.
     n_discoveries
         The rows whose Benjamini-Hochberg adjusted p-value is below `alpha`.
     """
@@ -96,6 +97,20 @@ def _at_least(k: int, n: int, a: float, b: float) -> float:
     return float(binom.sf(k - 1, n, rates).mean())
 
 
+def _side_by_side(samples: Floats, cells: Floats) -> tuple[Ints, Ints]:
+    """The samples and cells that are each other's nearest.
+
+    A column differs from place to place. Only a difference at one place points to another unit.
+    """
+    old, new = (np.flatnonzero(~np.isnan(points[:, 0])) for points in (samples, cells))
+    if not len(new):
+        return new, new
+    nearest = Neighbours(cells[new]).query(samples[old], 1)[1][:, 0]
+    back = Neighbours(samples[old]).query(cells[new[nearest]], 1)[1][:, 0]
+    is_mutual = back == np.arange(len(old))
+    return old[is_mutual], new[nearest[is_mutual]]
+
+
 class BatchCounts:
     """How often each possible p-value has come, and a uniform sample of the rows."""
 
@@ -144,6 +159,9 @@ class BatchCounts:
         level = alpha * LEVEL_SHARE
         some = np.random.default_rng(0).permutation(len(old))[: max(self.most, 10_000)]
         new = self._drawn()[:, 1:]
+        if (location := reference.location) is not None:
+            samples, cells = _side_by_side(location.points(old[some]), location.points(new))
+            some, new = some[samples], new[cells]
         shifts = find_shifts(names, old[some][:, numeric], groups[some], new[:, numeric], level)
         return BatchVerdict(
             n_rows, n_flagged, float(rate * n_rows), chance, chance < level, shifts,
