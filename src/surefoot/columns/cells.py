@@ -30,13 +30,14 @@ _DAY = pd.Timedelta(days=1)
 
 def collected(X: Table) -> Table:
     """A lazy frame as an eager one of its own kind. Its query then runs only once."""
-    frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, pass_through=True)
+    frame = X if isinstance(X, pd.DataFrame | np.ndarray) else nw.from_native(X, pass_through=True)
     return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else X
 
 
 def as_frame_or_numbers(X: Table) -> pd.DataFrame | Floats:
     """Any table as a pandas frame, or as a float array if it is a plain array of numbers."""
-    if isinstance(X, pd.DataFrame):
+    is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+    if is_plain or isinstance(X, pd.DataFrame):
         return X
     frame = nw.from_native(collected(X), pass_through=True)
     if isinstance(frame, nw.DataFrame):
