@@ -77,6 +77,10 @@ def ten_million():
     show("Friedman's function, one thread", afresh(friedman_at, 10**7, False), 4)
 
 
+def the_limit():
+    show("Friedman's function, one thread", afresh(friedman_at, 2 * 10**7, False), 4)
+
+
 def text_at(n):
     codes = np.random.default_rng(0).integers(20, size=(n + 10_000, 10))
     X = pd.DataFrame({f"c{j}": pd.Series(own).map("v{}".format) for j, own in enumerate(codes.T)})
@@ -183,4 +187,4 @@ def report():
 
 
 if __name__ == "__main__":
-    run_parts(million, ten_million, text_columns, raster, report)
+    run_parts(million, ten_million, the_limit, text_columns, raster, report)
