@@ -85,13 +85,14 @@ def test_a_projected_grid_is_drawn_in_degrees_without_stripes():
     assert not ax.images[0].get_array().mask[50:-50, 50:-50].any()
 
 
-def test_a_map_of_two_targets(run, cells):
+@pytest.mark.parametrize("other", ["lead", "p"])
+def test_a_map_of_two_targets(run, cells, other):
     samples = pd.read_csv("samples.csv")
-    samples.assign(lead=-samples["zinc"]).to_csv("samples.csv", index=False)
-    assert run(f"{MAP} --target lead --location x,y -o map.tif").status == 0
+    samples.assign(**{other: -samples["zinc"]}).to_csv("samples.csv", index=False)
+    assert run(f"{MAP} --target {other} --location x,y -o map.tif").status == 0
     zinc, lead = (
         MapDisplay.from_raster("map.tif", target=name, ax=Figure().subplots()).values
-        for name in ("zinc", "lead")
+        for name in ("zinc", other)
     )
     assert_allclose(zinc, cells.dropna()["zinc"], atol=45)
     assert_allclose(lead, -cells.dropna()["zinc"], atol=45)

@@ -110,12 +110,15 @@ class MapDisplay(Display):
             cells = np.add.outer(
                 np.arange(0, height, step) * width, np.arange(0, width, step)
             ).ravel()
-            names = [name.removeprefix(f"{target}_") for name in raster.names]
-            results = pd.DataFrame(raster.values_at(cells).T, columns=names)
+            results = pd.DataFrame(raster.values_at(cells).T, columns=raster.names)
             places, lonlat = np.column_stack(raster.centres(cells, False)), raster.is_geographic
-        targets = [name.removesuffix("_prediction") for name in names if "_prediction" in name]
-        if targets and "prediction" not in names:
+        targets = [
+            own.removesuffix("_prediction") for own in results if own.endswith("_prediction")
+        ]
+        if targets and "prediction" not in results:
             one_of(target, "target", targets)
+            bands = ("prediction", "lower", "upper")
+            results = results.rename(columns={f"{target}_{band}": band for band in bands})
         known = ~np.isnan(p_values := result_columns(results, "p_value")[:, 0])
         results = results.assign(flagged=p_values < alpha)[known]
         return cls.from_predictions(
