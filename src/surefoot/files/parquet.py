@@ -137,9 +137,9 @@ def open_parquet(path: Path, label: str) -> Source:
     size = max(BLOCK_CELLS // max(len(layout), 1), 1)
 
     def batches() -> Iterator[list[pa.Array]]:
-        for own, name, names in zip(files, labels, (own.names for own in layouts), strict=True):
-            places = [*map(names.index, layout.names)] if files[1:] else range(len(names))
-            values = _partition(own, path)
+        for own, name, held in zip(files, labels, layouts, strict=True):
+            places = [*map(held.get_field_index, layout.names)] if files[1:] else range(len(held))
+            names, values = held.names, _partition(own, path)
             with _opened(own, name) as file:
                 for batch in file.iter_batches(size, use_threads=False):
                     more = (

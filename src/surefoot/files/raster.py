@@ -49,8 +49,7 @@ def open_raster(path: Path) -> Iterator["Raster"]:
         import rasterio
     except ImportError:
         raise InputError(
-            f"{path} is a raster, which needs rasterio. Install Surefoot with its geo extra: "
-            "pip install 'surefoot[geo]'."
+            f"{path} is a raster, which needs rasterio. Install Surefoot with its geo extra."
         ) from None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
@@ -170,9 +169,9 @@ class Raster:
 
     def source(self, predictors: Sequence[str], location: Sequence[str], lonlat: bool) -> Source:
         """The cells with data in each band that is a predictor. `location` names their centres."""
-        keys, placed = fold_names(self.names), fold_names([*location])
+        keys, placed, used = (fold_names([*own]) for own in (self.names, location, predictors))
         bands = [k for k, key in enumerate(keys) if key not in placed]
-        needed = [k for k in bands if keys[k] in fold_names([*predictors])] or slice(None)
+        needed = [k for k in bands if keys[k] in used] or slice(None)
 
         def blocks() -> Iterator[Cells]:
             is_empty = True
