@@ -8,22 +8,15 @@ from crepes import WrapRegressor
 from crepes.extras import DifficultyEstimator
 from lightgbm import LGBMRegressor
 from mapie.regression import ConformalizedQuantileRegressor, CrossConformalRegressor
-from quantile_forest import RandomForestQuantileRegressor
+from plain_peers import FOREST, quantile_forest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import KFold, train_test_split
-from timing import THREADS
 
 logging.disable(logging.INFO)
-FOREST = {"min_samples_leaf": 5, "max_features": 0.5, "random_state": 0, "n_jobs": THREADS}
 
 
 def lightgbm(**settings):
     return LGBMRegressor(verbose=-1, n_jobs=1, **settings)
-
-
-def quantile_forest(X, y, X_new, coverage):
-    model = RandomForestQuantileRegressor(max_samples_leaf=None, **FOREST).fit(X, y)
-    return model.predict(X_new, [(1 - coverage) / 2, (1 + coverage) / 2])
 
 
 def mapie_quantiles(X, y, X_new, coverage):
