@@ -96,7 +96,7 @@ def _extra(rng, name, y):
     places = np.argsort(np.argsort(y + y.std() * 0.3 * rng.normal(size=n)))
     moments = pd.Timestamp("2020") + pd.to_timedelta(37 * places, "min")
     return {
-        "none": lambda: {},
+        "none": dict,
         "noise": lambda: {f"noise{j}": rng.normal(size=n) for j in range(3)},
         "constant": lambda: {"constant": np.full(n, 7.0)},
         "many categories": lambda: {"shop": (200 * rng.random(n) ** 2).astype(int).astype(str)},

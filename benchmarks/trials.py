@@ -156,7 +156,8 @@ def breaches(results):
     }
     for law, broken in singles.items():
         if broken.any():
-            yield f"Law {law} in {broken.sum()}, as with seeds {results['seed'][broken].tolist()[:8]}"
+            seeds = results["seed"][broken].tolist()
+            yield f"Law {law} in {len(seeds)}, as with seeds {seeds[:8]}"
     for name, own in by_trait(results):
         for law, measure, low, high in MEANS:
             values = own.get(measure, pd.Series()).dropna()
