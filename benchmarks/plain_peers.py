@@ -22,8 +22,8 @@ def as_filled_numbers(X, X_new):
     return both[: len(X)], both[len(X) :]
 
 
-def quantile_forest(X, y, X_new, coverage):
-    model = RandomForestQuantileRegressor(max_samples_leaf=None, **FOREST).fit(X, y)
+def quantile_forest(X, y, X_new, coverage, per_leaf=None):
+    model = RandomForestQuantileRegressor(max_samples_leaf=per_leaf, **FOREST).fit(X, y)
     return model.predict(X_new, [(1 - coverage) / 2, (1 + coverage) / 2])
 
 

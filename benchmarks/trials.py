@@ -56,7 +56,9 @@ def peers_score(problem):
     X = problem.without("extra").X
     A, B = as_filled_numbers(X[: problem.n], X[problem.new])
     y = problem.y[: problem.n]
-    return min(_score(problem, peer(A, y, B, COVERAGE)) for peer in (ridge, quantile_forest))
+    # Whole leaves of a large table with ties do not fit in memory.
+    forest = quantile_forest(A, y, B, COVERAGE, None if problem.n < 3000 else 10)
+    return min(_score(problem, forest), _score(problem, ridge(A, y, B, COVERAGE)))
 
 
 def _totals(problem, model):
@@ -165,6 +167,7 @@ def breaches(results):
                 continue
             mean, margin = values.mean(), STANDARD_ERRORS * values.sem()
             if not low - margin <= mean <= high + margin:
+                mean = np.exp(mean) if law >= 5 else mean
                 yield f"Law {law}: {measure} is {mean:.3f} over {len(values)} problems ({name})"
 
 

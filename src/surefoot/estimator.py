@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -61,6 +62,13 @@ class TableEstimator(BaseEstimator):
         if not self.columns_.named:
             raise AttributeError("The training table had no column names.")
         return np.array(self.columns_.names, dtype=object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: None) -> None:
+        """SHAP forgets them on its copy of a model, before it passes arrays."""
+        if names is not None:
+            raise AttributeError("feature_names_in_ is learnt by fit, and can only be set to None.")
+        self.columns_ = replace(self.columns_, named=False)
 
     def _encode(self, X: Table) -> Floats:
         check_is_fitted(self)

@@ -1,5 +1,6 @@
 """The calibrated regressor."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
@@ -13,36 +14,36 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from surefoot.answers.audit import Audit, Outcomes, audit
+from surefoot.answers.audit import Audit, Audited, audit
 from surefoot.answers.comparables import Comparables
 from surefoot.answers.contributions import Contributions
 from surefoot.answers.suggestions import suggestions
 from surefoot.answers.totals import Totals, row_values
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.joint import joint_coverage
+from surefoot.columns.bounds import Bounds
 from surefoot.columns.cells import collected
 from surefoot.columns.location import Location
-from surefoot.columns.response import as_groups
+from surefoot.columns.response import as_groups, as_sample_weight
 from surefoot.columns.responses import Labels, Responses, as_labels
-from surefoot.columns.training import ColumnRoles, TrainingTable
+from surefoot.columns.training import TrainingRows, identifies
 from surefoot.errors import InputError
 from surefoot.estimator import all_or_nothing, row_labels, seed_from, whole_number
-from surefoot.folds.copies import Distinct
-from surefoot.folds.places import place_blocks
 from surefoot.forecasts.forecast import Forecast
 from surefoot.forecasts.several import Forecasts
 from surefoot.foreign import takes_weights
 from surefoot.learners.blend import Blend
 from surefoot.learners.wrapped import Wrapped
+from surefoot.notes import WARNING, Note, NoteWarning
 from surefoot.regressors.base import IntervalRegressor
+from surefoot.roles.column_roles import ColumnRoles
 from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
-from surefoot.sparsity.times import Period
 from surefoot.stored import stored
-from surefoot.targets.fitting import Fitting, merged_notes, reference_of
-from surefoot.targets.intake import take_in, update_note
+from surefoot.targets.fitting import Fitting
+from surefoot.targets.intake import take_in
 from surefoot.targets.new_rows import NewRows
-from surefoot.targets.target import Target
+from surefoot.targets.target import Fitted, Target
 
 
 @stored("SurefootRegressor")
@@ -107,10 +108,10 @@ class SurefootRegressor(IntervalRegressor):
     ['', 'age = 365 is above the training range (1 to 120)']
     """
 
-    labels_: Labels
+    training_: TrainingRows
     targets_: list[Target]
     sparsity_test_: SparsityTest
-    notes_: list[str]
+    noted_: list[Note]
 
     def __init__(
         self,
@@ -158,41 +159,57 @@ class SurefootRegressor(IntervalRegressor):
         `sample_weight` is how much each row counts, in the fit and in the coverage.
         """
         X, y = collected(X), collected(y)
-        encoded, seed = self._learn_columns(X), seed_from(self.random_state)
-        responses = Responses.read(y, len(encoded))
+        rows = self._learn_columns(X)
+        responses = Responses.read(y, len(rows))
         self._check_settings(sample_weight is not None, len(responses.names))
-        location = None
-        if self.location_columns is not None:
-            location = Location.learn(self.columns_, encoded, self.location_columns, self.lonlat)
-        roles = ColumnRoles.find(self.columns_, self.time_column, self.exposure_column, location)
-        read = partial(TrainingTable.read, self.columns_, roles, encoded)
-        fitting = Fitting(
-            X, groups, encoded, self.estimator, bounds=self.bounds,
-            allow_negative=self.allow_negative, cv=self.cv, seed=seed, n_jobs=self.n_jobs,
-        )  # fmt: skip
-        self.labels_, self.targets_, notes = as_labels(row_labels(X, len(encoded))), [], {}
-        for k, (name, own) in enumerate(zip(responses.names, responses.values.T, strict=True)):
-            with responses.naming(k):
-                distinct = Distinct.of(given := read(own, groups, sample_weight, may_lack=True))
-                target, notes[name] = fitting.target(name, own.copy(), given, distinct)
-            self.targets_.append(target)
-
-        supports = [target.calibration.locator.support for target in self.targets_]
-        reference = supports[0].reference
-        if len(supports) > 1:
-            distinct = Distinct.of(read(responses.pooled(), groups, sample_weight, may_lack=True))
-            blocks = place_blocks(location, distinct.table.rows, distinct.table.groups)
-            reference = reference_of(encoded, distinct, blocks)
-        self.sparsity_test_ = clone(self.sparsity_test or SparsityTest(n_jobs=self.n_jobs))
-        self.sparsity_test_.fit_encoded(
-            self.columns_,
-            reference,
-            distinct.table.weights,
-            np.mean([support.relevance for support in supports], axis=0),
-            None if roles.time is None else Period.learn(roles.time, distinct.table.rows),
+        index = row_labels(X, len(rows))
+        training = TrainingRows(
+            rows=rows,
+            weights=None if sample_weight is None else as_sample_weight(sample_weight, len(rows)),
+            groups=None if groups is None else as_groups(groups, len(rows)),
+            labels=as_labels(index),
+            starts=[0],
+            identified=[identifies(index)],
         )
-        self.notes_ = [*merged_notes(notes), *self.sparsity_test_.notes_]
+        self._become(self._fitting(X, groups, training).fit(responses), [])
         return self
+
+    def _fitting(self, X: Table, groups: Any, training: TrainingRows) -> Fitting:
+        columns, location = self.columns_, None
+        if self.location_columns is not None:
+            location = Location.learn(columns, training.rows, self.location_columns, self.lonlat)
+        roles = ColumnRoles.find(columns, self.time_column, self.exposure_column, location)
+        roles.check(columns, training.rows)
+        return Fitting(
+            X=X,
+            groups=groups,
+            columns=columns,
+            training=training,
+            roles=roles,
+            estimator=self.estimator,
+            test=clone(self.sparsity_test or SparsityTest(n_jobs=self.n_jobs)),
+            bounds=self._given_bounds,
+            allow_negative=self.allow_negative,
+            cv=self.cv,
+            seed=seed_from(self.random_state),
+            n_jobs=self.n_jobs,
+        )
+
+    @property
+    def _given_bounds(self) -> Bounds | None:
+        return None if self.bounds is None else Bounds.given(self.bounds)
+
+    @property
+    def _fitted(self) -> Fitted:
+        return Fitted(self.training_, self.targets_, self.sparsity_test_, self.noted_)
+
+    def _become(self, fitted: Fitted, known: list[Note]) -> None:
+        """Warnings that are not `known` already are given as Python's too."""
+        self.training_, self.targets_, self.sparsity_test_, self.noted_ = fitted
+        self.columns_ = fitted.test.columns_
+        for note in fitted.notes:
+            if note.severity == WARNING and note not in known:
+                warnings.warn(str(note), NoteWarning, stacklevel=4)
 
     def _check_settings(self, weighted: bool, n_targets: int) -> None:
         estimator, frozen = self.estimator, isinstance(self.estimator, FrozenEstimator)
@@ -222,15 +239,17 @@ class SurefootRegressor(IntervalRegressor):
         """
         new = self.new_rows(X)
         responses = Responses.read(y, len(new), may_lack=True).matched(self.target_names_)
-        found = take_in(self.targets_, self.sparsity_test_, new, responses, groups, self.bounds)
-        stale = [*self.sparsity_test_.notes_, *map(update_note, self.targets_)]
-        self.targets_, self.sparsity_test_, taken = found
-        self.columns_ = self.sparsity_test_.columns_
-        labels = [*self.labels_, *row_labels(X, len(new))[taken]]
-        self.labels_ = as_labels(pd.Index(labels, tupleize_cols=False))
-        fresh = [*filter(None, map(update_note, self.targets_)), *self.sparsity_test_.notes_]
-        self.notes_ = [*(note for note in self.notes_ if note not in stale), *fresh]
+        codes = as_groups(groups, len(new), 1)
+        self._become(take_in(self._fitted, new, responses, codes, self._given_bounds), self.noted_)
         return self
+
+    @property
+    def notes_(self) -> list[str]:
+        return [*map(str, self.noted_), *self.sparsity_test_.notes_]
+
+    @property
+    def labels_(self) -> Labels:
+        return self.training_.labels
 
     @property
     def target_names_(self) -> list[str]:
@@ -243,8 +262,7 @@ class SurefootRegressor(IntervalRegressor):
             raise InputError(f"{name!r} is not among the targets {self.target_names_}.")
         model = copy(self)
         model.targets_ = [self.targets_[self.target_names_.index(name)]]
-        others = tuple(f"{other}: " for other in self.target_names_ if other != name)
-        model.notes_ = [note for note in self.notes_ if not note.startswith(others)]
+        model.noted_ = [note for note in self.noted_ if note.target in (None, name)]
         return model
 
     def _only(self, error: type[Exception] = AttributeError) -> Target:
@@ -254,7 +272,7 @@ class SurefootRegressor(IntervalRegressor):
 
     @property
     def y_(self) -> Floats:
-        found = [target.y for target in self.targets_]
+        found = [target.given for target in self.targets_]
         return np.column_stack(found) if len(found) > 1 else found[0]
 
     @property
@@ -384,7 +402,7 @@ class SurefootRegressor(IntervalRegressor):
         for target, own in zip(self.targets_, responses.values.T, strict=True):
             forecast = target.forecast(new, self.n_jobs)
             lower, upper = forecast.interval(coverage).T
-            seen = Outcomes(new.rows, own, forecast.mean(), lower, upper, flagged, codes)
+            seen = Audited(new.rows, own, forecast.mean(), lower, upper, flagged, codes)
             found[target.name] = audit(target, new.test, seen, coverage, len(self.targets_))
         return found if len(found) > 1 else found.popitem()[1]
 

@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.engine.forest import grow_forest
-from surefoot.engine.ranks import MISSING, rank_columns
+from surefoot.engine.ranks import MISSING, are_many, rank_columns
 
 MOST_ROWS, MOST_COLUMNS, MOST_CANDIDATES = 5000, 80, 100
 FLOOR = 0.02  # of the average share: no column is ignored altogether
@@ -15,6 +15,15 @@ def _mid_ranks(places: Ints) -> Floats:
     """Centred ranks, with ties at their average, from each value's place among the distinct."""
     counts = np.bincount(places)
     return np.asarray((np.cumsum(counts) - (counts + len(places)) / 2)[places])
+
+
+def _mean_responses(codes: Floats, response: Floats) -> Floats:
+    """For each row, the mean response of its category among a random half that lacks the row."""
+    numbers = np.unique(codes, return_inverse=True)[1]
+    sides = np.random.default_rng(0).integers(2, size=len(codes))
+    cells, n_cells = 2 * numbers + sides, 2 * numbers.max() + 2
+    sums = np.bincount(cells, response - response.mean(), n_cells)
+    return np.asarray((sums / (np.bincount(cells, minlength=n_cells) + 1))[cells ^ 1])
 
 
 def most_relevant(relevance: Floats) -> Ints:
@@ -33,7 +42,10 @@ def relevance(
     """
     n, p = rows.shape
     kept = np.argsort(y, kind="stable")[np.linspace(0, n - 1, min(n, MOST_ROWS)).astype(np.int64)]
-    ranks, response = rank_columns(rows[kept], n_categories), rankdata(y[kept])
+    rows, response, is_many = rows[kept], rankdata(y[kept]), are_many(n_categories, n)
+    for j in np.flatnonzero(is_many):
+        rows[:, j] = _mean_responses(rows[:, j], response)
+    ranks = rank_columns(rows, n_categories * ~is_many)
     gains = grow_forest(
         ranks, response, None, n_trees=30, max_features=min((p + 1) // 2, MOST_CANDIDATES),
         min_leaf=max(3, len(kept) // 50), max_depth=12, bootstrap=True, n_buckets=64, seed=0,

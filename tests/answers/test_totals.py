@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import norm, poisson
 from sklearn.linear_model import LinearRegression
 
 from surefoot import InputError, SurefootRegressor
-from surefoot.calibration.dependence import shared_covariances
+from surefoot.folds.ties import shared_covariances
 
 Z = norm.ppf(0.95)
 
@@ -80,3 +80,24 @@ def test_refusals(line):
         model.predict_total(X, by="region")
     with pytest.raises(InputError, match="a label for each of the 2,000 rows"):
         model.predict_total(X, by=[1, 2])
+
+
+def test_uneven_weights_leave_a_total_as_unsure_as_their_effective_number():
+    rng = np.random.default_rng(0)
+    x, weights = rng.normal(size=(4000, 1)), rng.lognormal(0, 1.5, 1000)
+    y = x[:1000, 0] + rng.normal(size=1000)
+    found = SurefootRegressor().fit(x[:1000], y, sample_weight=weights).predict_total(x[1000:])
+    deviation = np.sqrt(3000 + 3000**2 * np.sum(weights**2) / weights.sum() ** 2)
+    assert 0.8 < (found["upper"] - found["lower"]).item() / (2 * Z * deviation) < 1.4
+
+
+def test_items_that_seldom_sell_get_about_the_poisson_answer():
+    rng, months = np.random.default_rng(0), pd.date_range("2022", periods=37, freq="MS")
+    rates = rng.uniform(0.3, 1, 100)
+    X = pd.DataFrame({"month": months.repeat(100), "item": np.tile(np.arange(100), 37).astype(str)})
+    model = SurefootRegressor(time_column="month").fit(X[:3600], rng.poisson(np.tile(rates, 36)))
+    total, forecast = model.predict_total(X[3600:]).iloc[0], model.forecast(X[3600:])
+    assert np.allclose(total[["lower", "upper"]], poisson.interval(0.9, rates.sum()), atol=6)
+    draws = forecast.sample(2000, 0).sum(axis=0)
+    assert draws.mean() == pytest.approx(total["prediction"], abs=3 * draws.std() / np.sqrt(2000))
+    assert np.abs(forecast.quantiles([0.999])[:, 0] - poisson.ppf(0.999, rates)).max() <= 3

@@ -166,7 +166,8 @@ def test_a_new_value_of_a_predictor_with_few_values_gets_a_sensible_width():
 
 def test_a_line_that_runs_far_below_zero_gets_a_wide_interval():
     x = np.linspace(0, 1, 60)[:, None]
-    model = SurefootRegressor(Ridge()).fit(x, 10 - 5 * x[:, 0] + np.resize([0.1, -0.1], 60))
+    model = SurefootRegressor(Ridge(), bounds=(0, None))
+    model.fit(x, 10 - 5 * x[:, 0] + np.resize([0.1, -0.1], 60))
     [[lower, upper]] = model.predict_interval([[1e6]], 0.8)
     assert lower == 0
     assert upper > 10
@@ -176,7 +177,20 @@ def test_a_line_that_runs_far_below_zero_gets_a_wide_interval():
 def test_a_trend_that_runs_below_zero_leaves_an_interval(estimator):
     rng = np.random.default_rng(3)
     x = rng.random((300, 1))
-    model = SurefootRegressor(estimator).fit(x, 10.5 - 10 * x[:, 0] + rng.normal(0, 0.1, 300))
+    model = SurefootRegressor(estimator, bounds=(0, None))
+    model.fit(x, 10.5 - 10 * x[:, 0] + rng.normal(0, 0.1, 300))
     lower, upper = model.predict_interval([[1.5], [3], [10]]).T
     assert lower.tolist() == [0, 0, 0]
     assert 0.1 < upper[0] < upper[1] < upper[2]
+
+
+@pytest.mark.parametrize("types", [("float32", "float64"), ("float64", "float32")])
+def test_single_and_double_precision_give_the_same_flags(types):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice([0.1, 0.3, 0.7], (300, 2))).assign(x=rng.random(300), fixed=0.7)
+    X = X.rename(columns=str)
+    model = SurefootRegressor().fit(X[:200].astype(types[0]), X[:200].sum(axis=1) + rng.random(200))
+    same, other = (model.assess(X.astype(own)) for own in types)
+    assert other["flagged"].equals(same["flagged"])
+    assert_allclose(other[["lower", "upper"]], same[["lower", "upper"]], 1e-4)
+    assert_allclose(model.sparsity_test_.p_values(X.astype(types[1])), same["p_value"])

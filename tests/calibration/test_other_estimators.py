@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+import shap
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -102,3 +104,24 @@ def test_an_estimators_own_spread_is_calibrated_and_kept(frozen):
     seen = norm.cdf(upper / sd[800:]) - norm.cdf(lower / sd[800:])
     for half in (sd[800:] < 1, sd[800:] >= 1):
         assert seen[half].mean() == pytest.approx(0.9, abs=3 * np.sqrt(0.09 / 400))
+
+
+def test_a_booster_keeps_its_constraints_beside_text(mixed):
+    table, y = mixed
+    signs = [1, 0, 0, 0, 0, 0]
+    booster = LGBMRegressor(n_estimators=20, monotone_constraints=signs, verbose=-1, n_jobs=1)
+    model = sf.SurefootRegressor(booster, cv=2).fit(table, y)
+    along = table.iloc[[0] * 50].assign(area=np.linspace(40, 200, 50), town="Bath")
+    assert (np.diff(model.predict(along)) >= 0).all()
+    assert np.mean(model.predict(along) - model.predict(along.assign(town="Ely"))) > 30
+    assert model.assess(along.assign(town="Hull"))["flagged"].all()
+    assert_allclose(model.contributions(along).sum(axis=1), model.predict(along))
+
+
+@pytest.mark.parametrize("model", [sf.SurefootRegressor(cv=2), sf.LinearRegressor()])
+def test_shap_explains_a_model_of_a_frame(model, mixed):
+    table, y = mixed[0][["area", "town"]], mixed[1]
+    explainer = shap.KernelExplainer(model.fit(table, y).predict, table[:10])
+    found = explainer.shap_values(table[10:12], silent=True)
+    assert_allclose(found.sum(axis=1) + explainer.expected_value, model.predict(table[10:12]))
+    assert model.feature_names_in_.tolist() == ["area", "town"]

@@ -17,7 +17,6 @@ from surefoot import (
     load,
     save,
 )
-from surefoot.calibration.spread import Spread
 from surefoot.columns.encoding import Columns
 from surefoot.columns.location import Location
 from surefoot.folds.places import place_blocks
@@ -112,14 +111,6 @@ def test_a_crowded_town_does_not_spoil_the_countryside():
     models = (SurefootRegressor(location_columns=(0, 1)).fit(X[:n], y[:n]) for n in (200, None))
     alone, with_town = (np.abs(model.predict(cells) - surface(cells)).mean() for model in models)
     assert with_town < 2 * alone
-
-
-@pytest.mark.parametrize("n_blocks", [10, 40, 400])
-def test_blocks_that_err_far_more_are_believed(n_blocks):
-    spread = Spread(1.0, 0.0, 1.0, *np.zeros((3, 3)))
-    ratios, measures = np.full(n_blocks, 8.0), np.ones((n_blocks, 5))
-    factor, _ = spread.for_blocks(ratios, np.ones(n_blocks), measures, 1.0).afar
-    assert -2 * 0.9 / np.sqrt(n_blocks) < np.log(factor / 8) < 0
 
 
 def test_clusters_flatter_neither_the_errors_nor_the_intervals():

@@ -123,6 +123,7 @@ def test_exposure_sets_the_mean_and_the_spread(estimator):
     assert_allclose(table["prediction"], table["prediction"][1] * np.array([0, 1, 16, 1000]))
     widths = table["upper"] - table["lower"]
     assert widths[:3].tolist() == pytest.approx(3.29 * np.sqrt([0, 5.5, 88]), rel=0.25)
+    assert widths[3] < 0.3 * 5500
     assert table["lower"][3] < 5500 < table["upper"][3]
     assert not table["flagged"].any()
 

@@ -56,16 +56,20 @@ def test_an_amount_that_is_often_zero_has_a_lump_there():
         (lambda z: (z + 3.5).round().clip(1, 5), (1, 5)),
     ],
 )
-def test_no_result_is_outside_the_limits(make, limits):
+def test_no_result_is_outside_the_limits_unless_its_reason_says_so(make, limits):
     rng = np.random.default_rng(2)
     x = rng.normal(size=(300, 1))
-    model = SurefootRegressor().fit(x, make(x[:, 0] + rng.normal(0, 0.5, 300)))
-    forecast = model.forecast(np.append(x, [-50, -4, 4, 50])[:, None])
-    found = np.column_stack([forecast.mean(), forecast.quantiles([0, 0.05, 0.95, 1])])
-    assert model.bounds_ == limits
-    assert limits[0] <= found.min() < found.max() <= limits[1]
-    assert not forecast.chance_above(limits[1]).any()
-    assert not forecast.chance_below(limits[0]).any()
+    y, new = make(x[:, 0] + rng.normal(0, 0.5, 300)), np.append(x, [-50, -4, 4, 50])[:, None]
+    guessed = SurefootRegressor().fit(x, y)
+    assert guessed.bounds_ == limits
+    unnamed = ~guessed.assess(new)["reason"].str.contains("limit").to_numpy()
+    assert unnamed[:300].mean() > 0.99
+    given = SurefootRegressor(bounds=limits).fit(x, y)
+    for forecast in (guessed.forecast(new[unnamed]), given.forecast(new)):
+        found = np.column_stack([forecast.mean(), forecast.quantiles([0, 0.05, 0.95, 1])])
+        assert limits[0] <= found.min() < found.max() <= limits[1]
+        assert not forecast.chance_above(limits[1]).any()
+        assert not forecast.chance_below(limits[0]).any()
 
 
 def test_given_bounds_replace_those_of_the_data():

@@ -69,6 +69,33 @@ def test_an_audit_finds_a_rise_and_an_update_follows_it(run, model, houses):
     assert "Took in 0 rows" in run("update sold.csv --model m.surefoot").err
 
 
+@pytest.mark.parametrize("columns", [["order no", "shop", "sales"], ["shop", "sales"]])
+def test_a_file_that_comes_again_counts_once(run, columns):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"order no": np.arange(500) + 1001, "shop": rng.choice(list("abc"), 500)})
+    table["sales"] = rng.choice([5, 10, 20, 50], 500)
+    files = {"old": table[:300], "a": table[300:400], "b": table[400:]}
+    files["sorted"] = table[300:].sort_values("shop")
+    for name, rows in files.items():
+        rows[columns].to_csv(f"{name}.csv", index=False)
+    assert run("fit old.csv --target sales -o m.surefoot").status == 0
+    for name, n in [("a", 100), ("b", 100), ("a", 0), ("sorted", 0)]:
+        said = run(f"update {name}.csv --model m.surefoot").err
+        assert f"Took in {n} rows" in said
+        assert ("No identifier" in said) == ("order no" not in columns)
+
+
+def test_a_slip_is_named_once_by_its_row_in_the_file(run, houses):
+    houses.loc[[7, 155], "price"] = -999
+    houses[:150].drop(columns="id").to_csv("past.csv", index=False)
+    houses[150:].drop(columns="id").to_csv("new.csv", index=False)
+    said = " ".join(run("fit past.csv --target price -o m.surefoot").err.split())
+    assert said.startswith("Warning: Left out 1 target")
+    assert said.count("-999 in row 9. To keep such values, give --bounds") == 1
+    said = " ".join(run("update new.csv --model m.surefoot").err.split())
+    assert "-999 in row 7 of new.csv" in said
+
+
 def test_a_failed_write_keeps_the_old_model(run, model, monkeypatch):
     def full(file, array, **_):
         file.write(array.tobytes()[:100])

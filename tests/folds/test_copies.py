@@ -45,7 +45,7 @@ def test_each_group_counts_once_and_is_worth_one_row_if_its_rows_are_alike():
 def test_no_fold_has_a_group_on_both_sides(n, size):
     rng = np.random.default_rng(n)
     groups = np.arange(n) // size
-    plan = Plan.draw(rng.normal(size=(n, 2)).__getitem__, groups, None, None, size, None)
+    plan = Plan.draw(rng.normal(size=(n, 2)).__getitem__, groups, None, rng, None)
     for _, train, held in plan.folds:
         assert len(held)
         assert not np.isin(groups[held], groups[train]).any()

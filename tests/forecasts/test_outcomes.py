@@ -4,12 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from surefoot.calibration.conformal import conformal_quantiles
-from surefoot.calibration.lumps import with_lumps
+from surefoot.calibration.outcomes import Draft, Outcomes
+from surefoot.calibration.quantiles import conformal_quantiles
 from surefoot.columns.bounds import Bounds
-from surefoot.columns.transform import Transform
 from surefoot.forecasts.curves import LEVELS, Curves
-from surefoot.forecasts.outcomes import Grid, Outcomes
 
 TARGETS = {
     "counts": lambda rng, n: rng.poisson(2, n),
@@ -32,13 +30,15 @@ def test_the_cdf_is_the_inverse_of_the_quantiles(seed, kind, n):
     rng = np.random.default_rng(seed)
     y = TARGETS[kind](rng, n).astype(float)
     latent = np.quantile(y, LEVELS) + np.sort(rng.normal(0, y.std() / 3, (n, len(LEVELS))))
-    bounds, transform = Bounds.read(y, False), Transform.identity(y)
-    outcomes = Outcomes(bounds.low, bounds.high, Grid.find(y))
-    outcomes = with_lumps(outcomes, y, np.ones(n), latent, LEVELS)
-    found = Curves(y.copy, lambda: transform(latent[:3]), y.copy, LEVELS, transform, outcomes)
+    draft = Draft(latent, latent, latent[:, [10, 40, 70]])
+    outcomes = Outcomes.of(Bounds.read(y, False), y, latent[:, 40]).with_lumps(draft, y, np.ones(n))
+    found = Curves.at_levels(outcomes(draft)[:3], LEVELS, outcomes.grid)
+    means = found.mean() + found.deviations() * [-0.2, 0, 0.2]
+    found = found.with_means(means)
+    assert_allclose(found.mean(), means, atol=1e-7 * y.std())
     quantiles = found.quantiles((np.arange(4000) + 0.5) / 4000)
     assert (np.diff(quantiles) >= 0).all()
-    assert_allclose(outcomes(outcomes.lumps), outcomes.lumps, rtol=0)
+    assert (np.abs(quantiles.mean(axis=1) - means) <= np.ptp(found.values, axis=1) / 2000).all()
     values = np.concatenate([y, np.nextafter(y, -np.inf), rng.normal(y.mean(), y.std(), 20)])
     counted = (quantiles[:, :, None] <= values).mean(axis=1)
     assert_allclose(found.cdf(np.tile(values, (3, 1))), counted, atol=1 / 2000)

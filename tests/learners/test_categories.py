@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 from sklearn.linear_model import LinearRegression
 
-from surefoot import SurefootRegressor
+from surefoot import SurefootRegressor, interval_coverage, interval_score
 from surefoot.learners.backfitting import Backfitting
 
 
@@ -19,7 +19,7 @@ def test_crossed_offsets_solve_the_mixed_model_equations():
     errors += rng.normal(size=1500)
     rows, sizes = codes.astype(float), np.array([70, 100])
     offsets = Backfitting(rows, sizes, np.ones(2), np.ones(1500), time=None, n_own=2).fit(errors)
-    shrinks = [offset.shrink for offset in offsets.each]
+    shrinks = [1 / lookup.values[-1, 2] for lookup in offsets.fixed]
     assert_allclose(np.log2(shrinks), np.log2([1 / 4, 4]), atol=1)
     Z = np.hstack([np.eye(70)[codes[:, 0]], np.eye(100)[codes[:, 1]]])
     effects = np.linalg.solve(Z.T @ Z + np.diag(np.repeat(shrinks, sizes)), Z.T @ errors)
@@ -60,3 +60,19 @@ def test_a_category_that_only_stands_for_a_number_ranks_below_it():
     found = SurefootRegressor().fit(X, area + rng.normal(0, 0.3, 600)).feature_importances_
     assert found.sum() == pytest.approx(1)
     assert found[1] > 0.95
+
+
+@pytest.mark.parametrize("n", [40, 200, 1000])
+@pytest.mark.parametrize("pattern", ["A{:05d}", "2020-01-01 {:05d}"])
+@pytest.mark.parametrize("rows_for_each", [1, 2])
+def test_text_that_sorts_with_the_target_does_no_harm(n, pattern, rows_for_each):
+    rng = np.random.default_rng(n)
+    X = pd.DataFrame({"x": rng.normal(size=n + 1000)})
+    y = X["x"].to_numpy() + 2 * rng.normal(size=n + 1000)
+    codes = [pattern.format(k) for k in np.argsort(np.argsort(y)) // rows_for_each]
+    found = []
+    for table in (X, X.assign(code=codes)):
+        ends = SurefootRegressor().fit(table[:n], y[:n]).predict_interval(table[n:])
+        found.append([interval_coverage(y[n:], ends), interval_score(y[n:], ends, 0.9)])
+    assert found[1][0] > found[0][0] - 0.04
+    assert found[1][1] < 1.05 * found[0][1]

@@ -1,7 +1,7 @@
 """The Gaussian process, against scikit-learn's, and in the blend."""
 
 import gc
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import product
 
 import numpy as np
@@ -19,7 +19,8 @@ from surefoot import SurefootRegressor
 from surefoot.engine import process
 from surefoot.engine.correlations import ROUGH, SMOOTH, SMOOTHEST
 from surefoot.learners import gaussian_process as gp
-from surefoot.learners.groundwork import Groundwork
+from surefoot.learners.smoothing import Smoothing
+from surefoot.primitives.expansion import KernelExpansion
 
 SHAPES = {ROUGH: 1.5, SMOOTH: 2.5, SMOOTHEST: None}
 
@@ -69,10 +70,10 @@ def test_a_quiet_surface_is_found_to_within_its_noise():
     assert np.mean(norm.cdf(upper, truth[60:], 0.01) - norm.cdf(lower, truth[60:], 0.01)) > 0.78
 
     blend = model.targets_[0].predictor
-    part = blend.parts.others["Gaussian process"]
+    part = blend.parts["Gaussian process"].function
     rows, z = blend.coordinates(X[60:]), blend.transform(model.y_)
     deviations = reference(part.covariance, part.points, z).predict(part.view(rows), True)[1]
-    assert_allclose(part.variances(rows) * part.covariance.noise, deviations**2, rtol=1e-4)
+    assert_allclose(part.variances(rows), deviations**2, rtol=1e-4)
 
 
 def test_a_faint_band_in_a_spectrum_is_read_through_the_baseline():
@@ -109,10 +110,8 @@ def test_a_fold_taken_from_the_whole_fit_is_a_fit_without_it(monkeypatch):
     y, shortcut, compared = np.sin(5 * X[:, 0]) + rng.normal(0, 0.1, 420), gp._without_a_fold, []
 
     def both(task):
-        quick, held = shortcut(task), task.source.coordinates(X[task.held])
-        plain = gp.Process(
-            quick.view, quick.covariance, task.source, quick.weights, None, quick.levels
-        )
+        quick, held = shortcut(task), task.coordinates(X[task.held])
+        plain = KernelExpansion(*(getattr(quick, own.name) for own in fields(KernelExpansion)))
         assert_allclose(cho_solve((plain.factor, True), task.z), quick.dual, atol=1e-3)
         assert_allclose(plain.variances(held), quick.variances(held), rtol=1e-4)
         compared.append(len(held))
@@ -136,6 +135,6 @@ def test_a_fit_lets_go_of_its_working_copies_at_once():
     gc.disable()
     try:
         SurefootRegressor().fit(*make_friedman1(100, random_state=0))
-        assert not [own for own in gc.get_objects() if type(own) is Groundwork]
+        assert not [own for own in gc.get_objects() if type(own) is Smoothing]
     finally:
         gc.enable()

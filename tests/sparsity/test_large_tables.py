@@ -75,7 +75,7 @@ def test_a_quiet_table_lends_all_its_rows_to_the_process(monkeypatch):
     y = truth + 0.01 * rng.normal(size=len(X))
     model = SurefootRegressor(cv=2).fit(X[:12_000], y[:12_000])
     found = model.assess(X[12_000:])
-    assert len(model.targets_[0].predictor.parts.others["Gaussian process"].dual) < 1000
+    assert len(model.targets_[0].predictor.parts["Gaussian process"].function.dual) < 1000
     # A process on 2,000 of the rows errs by about a twentieth of the noise's variance.
     assert np.mean((found["prediction"] - truth[12_000:]) ** 2) < 0.01**2 / 25
     covered = found["lower"].le(y[12_000:]) & found["upper"].ge(y[12_000:])

@@ -10,11 +10,11 @@ from scipy import stats
 
 from surefoot.answers.segments import Division, by_column, by_period, by_prediction
 from surefoot.arrays import Bools, Floats, Ints
-from surefoot.calibration.dependence import shared_covariances
 from surefoot.columns.cells import DATE
 from surefoot.errors import InputError
 from surefoot.folds.copies import row_codes, with_copies_joined
 from surefoot.folds.groups import group_sizes
+from surefoot.folds.ties import shared_covariances
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.target import Target
 from surefoot.wording import clipped, count, short
@@ -28,7 +28,7 @@ OVERALL_LEVEL, PARTS_LEVEL = 0.015, 0.035
 LEAST_CALIBRATED, MOST_CALIBRATED = 100, 400
 
 
-class Outcomes(NamedTuple):
+class Audited(NamedTuple):
     """Encoded rows whose target is known, with what was said of them."""
 
     rows: Floats
@@ -113,7 +113,7 @@ class _Judge:
     """Rows of one group, or of one time, miss together, and so count as fewer."""
 
     def __init__(
-        self, target: Target, table: Floats, seen: Outcomes, coverage: float, time: int | None
+        self, target: Target, table: Floats, seen: Audited, coverage: float, time: int | None
     ) -> None:
         self.seen, self.coverage, record = seen, coverage, target.record
         self.hits, self.errors = (
@@ -180,7 +180,7 @@ class _Judge:
 
 
 def _divisions(
-    target: Target, test: SparsityTest, seen: Outcomes, time: int | None
+    target: Target, test: SparsityTest, seen: Audited, time: int | None
 ) -> Iterator[tuple[str, Division]]:
     yield "(prediction)", by_prediction(seen.means)
     yield "(flag)", (seen.flagged.astype(np.int64), ["not flagged", "flagged"])
@@ -197,10 +197,10 @@ def clock(target: Target, test: SparsityTest) -> int | None:
 
 
 def audit(
-    target: Target, test: SparsityTest, seen: Outcomes, coverage: float, n_audits: int
+    target: Target, test: SparsityTest, seen: Audited, coverage: float, n_audits: int
 ) -> Audit:
     """Rows whose target is missing are left out. `n_audits` share the chance of a false finding."""
-    seen = Outcomes._make(values[~np.isnan(seen.y)] for values in seen)
+    seen = Audited._make(values[~np.isnan(seen.y)] for values in seen)
     if not len(seen.y):
         raise InputError(f"No row has a known {target.name}, so there is nothing to audit.")
     time, columns = clock(target, test), test.columns_

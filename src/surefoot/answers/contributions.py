@@ -52,7 +52,7 @@ class Contributions:
             raise InputError(
                 "With so wide a sparse table, only the default model has contributions."
             )
-        table, rng = target.calibration.locator.support.reference.table, np.random.default_rng(0)
+        table, rng = target.support.reference.table, np.random.default_rng(0)
         self.examples, p = table[target.examples], table.shape[1]
         self.steps = np.minimum(
             np.argsort(np.argsort(-target.importances, kind="stable")), MOST_STEPS
@@ -69,7 +69,7 @@ class Contributions:
 
         credits, values = self._credits(self.examples, target.example_table)
         self.usual, self.scale, self.baseline = credits.mean(axis=0), 1.0, float(values.mean())
-        if target.calibration.mean is not None:  # The predictor's values are not yet means.
+        if not target.calibration.is_foreign:  # The predictor's values are not yet means.
             new = NewRows.of(self.columns.decode(self.examples), test, target.roles)
             means = replace(target, drift=None).forecast(new, n_jobs).mean()
             self.baseline, offsets = float(means.mean()), values - values.mean()

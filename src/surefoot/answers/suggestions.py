@@ -5,21 +5,24 @@ in its variance, summed over all the candidates (Cohn, Ghahramani & Jordan 1996)
 target, so each choice is counted as measured before the next, which spreads a batch out.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import solve_triangular
 
 from surefoot.answers.proposals import proposals
 from surefoot.arrays import Floats, Ints, Table
-from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.coordinates import Coordinates, fences
 from surefoot.columns.encoding import Columns
-from surefoot.columns.transform import without_wild_values
+from surefoot.columns.training import blanked
 from surefoot.engine.threads import map_blocks, serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import row_labels
 from surefoot.folds.copies import row_codes
-from surefoot.learners.gaussian_process import Process, on_all_rows
-from surefoot.learners.part import Source, Task
+from surefoot.learners.gaussian_process import MOST_ROWS, factor_levels, on_all_rows
+from surefoot.learners.part import Task
+from surefoot.primitives.expansion import KernelExpansion
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.target import Target
 from surefoot.wording import free_prefix
@@ -28,21 +31,20 @@ MOST_SUGGESTED, MOST_WEIGHED, FEWEST_ROWS = 500, 2000, 8
 MOST_NAMED = 2
 
 
-def _shortlist(process: Process, placed: Floats) -> tuple[Ints, Floats]:
+def _shortlist(variances: Callable[[Floats], Floats], placed: Floats) -> tuple[Ints, Floats]:
     """The least sure rows and a sample of the others, with how many rows each stands for."""
     if (n := len(placed)) <= MOST_WEIGHED:
         return np.arange(n), np.ones(n)
-    doubts = np.concatenate(map_blocks(lambda at: process.variances(placed[at]), n, 1024, None))
+    doubts = np.concatenate(map_blocks(lambda at: variances(placed[at]), n, 1024, None))
     ranked, k = np.argsort(-doubts.round(9), kind="stable"), MOST_WEIGHED // 4
     others = np.random.default_rng(0).choice(ranked[k:], 3 * k, replace=False)
     return np.append(ranked[:k], others), np.repeat([1, (n - k) / (3 * k)], [k, 3 * k])
 
 
-def _covariance(process: Process, placed: Floats) -> Floats:
+def _covariance(process: KernelExpansion, bends: Floats, placed: Floats) -> Floats:
     """Of the true means at these rows, given the training rows."""
     points, covariance = process.view(placed), process.covariance
     explained = solve_triangular(process.factor, covariance(process.points, points), lower=True)
-    bends = process.levels.deviations(placed)
     return np.asarray(covariance(points, points) - explained.T @ explained + bends @ bends.T)
 
 
@@ -61,12 +63,20 @@ def choose(covariance: Floats, noise: float, weights: Floats, n: int) -> tuple[I
 
 
 def _reason(
-    columns: Columns, process: Process, test: SparsityTest, row: Floats, placed: Floats
+    columns: Columns,
+    process: KernelExpansion,
+    known: Floats,
+    test: SparsityTest,
+    row: Floats,
+    placed: Floats,
 ) -> str:
-    """How the row differs from the training row that the process learns most from about it."""
+    """How the row differs from the training row that the process learns most from about it.
+
+    `known` has the encoded rows behind the process's points.
+    """
     stretched = process.covariance.stretched
     squares = (stretched(process.points) - stretched(process.view(placed[None]))) ** 2
-    nearest = test.rows_[process.source.positions[squares.sum(axis=1).argmin()]]
+    nearest = known[squares.sum(axis=1).argmin()]
     seen, other = test.reference_.hide(np.array([row, nearest]))
     blame = test.evidence_.distance.by_column(seen, other)
     ranked = np.argsort(-blame, kind="stable")[:MOST_NAMED]
@@ -83,20 +93,20 @@ def _reason(
 
 
 def _task(target: Target, columns: Columns) -> Task:
-    reference, exposure = target.calibration.locator.support.reference, target.roles.exposure
-    rows, y = reference.table[reference.used], target.y[reference.used]
-    y = y if exposure is None else y / rows[:, exposure]
+    reference = target.support.reference
+    rows = reference.table[reference.used]
+    y = target.y[reference.used] / target.roles.exposures(rows)
     coordinates = Coordinates.learn(rows, columns.n_categories, columns.kinds, reference.location)
-    z = target.inner.transform.learnt(without_wild_values(y))
-    source = Source(reference.table, reference.used, coordinates)
-    return Task.plain(source, z, reference.groups, [exposure])
+    z = target.inner.transform.learnt(np.clip(y, *fences(y, 1)))
+    placed = blanked(coordinates(rows), [target.roles.exposure])
+    return Task.plain(placed, z, reference.groups, coordinates)
 
 
 def suggestions(
     test: SparsityTest, target: Target, candidates: Table | None, n: int
 ) -> pd.DataFrame:
     task = _task(target, test.columns_)
-    columns, coordinates = test.columns_, task.source.coordinates
+    columns, coordinates = test.columns_, task.coordinates
     if n > MOST_SUGGESTED:
         raise InputError(f"At most {MOST_SUGGESTED} rows can be suggested at once, not {n:,}.")
     if len(task.rows) < FEWEST_ROWS:
@@ -110,8 +120,12 @@ def suggestions(
     _, firsts, counts = np.unique(row_codes(rows), return_index=True, return_counts=True)
     with serial_blas():
         process, placed = on_all_rows(task), np.clip(coordinates(rows[firsts]), -1e6, 1e6)
-        listed, weights = _shortlist(process, placed)
-        covariance, noise = _covariance(process, placed[listed]), process.covariance.noise
+        levels = factor_levels(task)
+        listed, weights = _shortlist(
+            lambda own: process.variances(own) + levels.variances(own), placed
+        )
+        covariance = _covariance(process, levels.deviations(placed[listed]), placed[listed])
+        noise = process.covariance.noise
         chosen, gains = choose(covariance, noise, weights * counts[listed], min(n, len(listed)))
     places = firsts[listed[chosen]]
     if candidates is None:
@@ -123,8 +137,9 @@ def suggestions(
         table = table.set_axis(row_labels(candidates, len(rows))[places])
     found = test.explain_tested(table, rows[places], test.test_encoded(rows[places], None))
     flags = found["reason"].where(found["flagged"], "")
+    known = test.rows_[target.support.reference.used[task.sample(MOST_ROWS).places]]
     causes = [
-        flag or _reason(columns, process, test, rows[i], at)
+        flag or _reason(columns, process, known, test, rows[i], at)
         for flag, i, at in zip(flags, places, placed[listed[chosen]], strict=True)
     ]
     reasons = [

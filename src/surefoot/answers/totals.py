@@ -1,8 +1,8 @@
 """Intervals for sums of new rows.
 
 Rows' errors do not cancel as independent ones would. They share the model's own error, and often a
-group or a day. What they share is added up over all pairs of rows, and the total is then drawn from
-the rows' own distributions, joined by the one correlation that gives as much.
+group or a day. A total is drawn as the sum of the rows' own distributions, taken as independent,
+plus one error whose variance is what they share, added up over all pairs of rows.
 """
 
 from typing import Any
@@ -11,18 +11,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from surefoot.arrays import Bools, Floats, Ints
+from surefoot.arrays import Floats, Ints
 from surefoot.calibration.dependence import Dependence
 from surefoot.columns.cells import DATE, as_frame_or_numbers
 from surefoot.errors import InputError
 from surefoot.folds.copies import row_codes
 from surefoot.folds.groups import NOBODY
-from surefoot.forecasts.curves import Curves
 from surefoot.forecasts.forecast import interval_levels
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.places import Places
 from surefoot.targets.new_rows import NewRows
-from surefoot.targets.target import Target
+from surefoot.targets.target import Block, Target
 
 SCORES = np.linspace(-3.7, 3.7, 75)  # a row's quantiles are kept at these normal scores
 MASSES = np.diff(ndtr(np.concatenate([[-np.inf], (SCORES[1:] + SCORES[:-1]) / 2, [np.inf]])))
@@ -51,15 +50,33 @@ class _Pairs:
         return np.asarray((cells["sum"] ** 2 - cells["own"]).groupby(level=0).sum())
 
 
-def _drawn(quantiles: Floats, correlation: float, noise: Floats) -> Floats:
-    """Draws of the sum of some rows. The first row of `noise` is what they share."""
-    scores = (
-        np.sqrt(correlation) * noise[0] + np.sqrt(1 - correlation) * noise[1 : len(quantiles) + 1]
-    )
-    places = np.clip((scores - SCORES[0]) / (SCORES[1] - SCORES[0]), 0, len(SCORES) - 1.000001)
-    low = np.take_along_axis(quantiles, places.astype(np.int64), axis=1)
-    steps = np.take_along_axis(np.diff(quantiles), places.astype(np.int64), axis=1)
-    return np.asarray((low + places % 1 * steps).sum(axis=0))
+class _Draws:
+    """Draws of totals, from random numbers that are the same for each."""
+
+    def __init__(self) -> None:
+        even = np.tile(ndtri((np.arange(N_DRAWS) + 0.5) / N_DRAWS), (MOST_DRAWN_ROWS + 2, 1))
+        scores = np.random.default_rng(0).permuted(even, axis=1)
+        self.rest, self.shared = scores[:2]
+        places = np.interp(scores[2:], SCORES, np.arange(len(SCORES)))
+        self.fractions = places % 1
+        self.cells = places.astype(np.int64) + len(SCORES) * np.arange(MOST_DRAWN_ROWS)[:, None]
+
+    def of_own_errors(self, quantiles: Floats, n_rows: int, variance: float) -> Floats:
+        """The `quantiles` are of a sample of the rows. A sum of more rows is nearer to normal."""
+        offsets = (quantiles - (quantiles @ MASSES)[:, None]).ravel()
+        cells, fractions = self.cells[: len(quantiles)], self.fractions[: len(quantiles)]
+        drawn = (offsets[cells] + fractions * np.diff(offsets)[cells]).sum(axis=0)
+        if len(quantiles) == n_rows:
+            return np.asarray(drawn)
+        kept = (len(quantiles) / n_rows) ** (1 / 6)  # Its cube is the share of the skew that stays.
+        drawn = kept * drawn / (drawn.std() or 1) + np.sqrt(1 - kept**2) * self.rest
+        return np.asarray(np.sqrt(variance) * drawn)
+
+    def of_shared_error(self, variance: float, skew: float) -> Floats:
+        """A gamma law, as Wilson & Hilferty (1931) approximate it."""
+        skew = float(np.copysign(np.clip(abs(skew), 1e-3, 2), skew))
+        cubes = np.maximum(1 + skew * self.shared / 6 - skew**2 / 36, 0) ** 3
+        return np.asarray(np.sqrt(variance) * (cubes - 1) * 2 / skew)
 
 
 class Totals:
@@ -71,9 +88,9 @@ class Totals:
         self.categories = [j for j in ranked if reference.n_categories[j] > 1]
         dates = [j for j in ranked if test.columns_.kinds[j] == DATE]
         self.dependence = Dependence.learn(
-            target.record, reference.table, self.categories, dates, target.roles.time
+            target.record, reference.table, self.categories, dates, target.roles
         )
-        self.low, self.high = np.nanmin(target.y), np.nanmax(target.y)
+        self.moved: list[_Pairs] = []  # by the error of each level that updates have set
         self.twins = row_codes(test.evidence_.distance.reference.rows)
         self.tied, self.near = [_Pairs() for _ in self.dependence.ties], _Pairs()
         self.alike = {j: _Pairs() for j in self.categories[:4]}
@@ -91,27 +108,41 @@ class Totals:
                 f"There are more than {MOST_TOTALS:,} totals. Group the rows more coarsely."
             )
         codes = 0 * totals if groups is None else numbered(groups, self.groups)
-        for at, curves in self.target.curves(new) if len(new) else ():
-            flagged = new.tested(at.start, at.stop).p_values < self.test.alpha
-            self._add(new.rows[at], curves.kept(), totals[at], codes[at], flagged)
+        for block in self.target.blocks(new) if len(new) else ():
+            self._add(block, totals[block.at], codes[block.at])
 
-    def _add(
-        self, rows: Floats, curves: Curves, totals: Ints, groups: Ints, flagged: Bools
-    ) -> None:
-        quantiles, reference = curves.quantiles(ndtr(SCORES)), self.test.reference_
-        # Tails beyond every known target are a guess, and would swamp the variance of a large sum.
-        low, high = curves.quantiles(np.array([0.02, 0.98])).T[..., None]
-        quantiles = np.clip(quantiles, np.minimum(low, self.low), np.maximum(high, self.high))
+    def _add(self, block: Block, totals: Ints, groups: Ints) -> None:
+        rows, reference, served = block.rows, self.test.reference_, block.served()
+        quantiles = served.curves.quantiles(ndtr(SCORES))
         offsets = quantiles - (quantiles @ MASSES)[:, None]
         # A loading is the covariance with the normal score, which is all that a skewed row shares.
         deviations, loadings = np.sqrt(offsets**2 @ MASSES), offsets @ (MASSES * SCORES)
-        remote = np.sqrt(curves.remote_shares()) - np.sqrt(self.target.record.remote_shares).mean()
+        # A trend passes a limit for all rows or for none.
+        remoteness = np.maximum(
+            served.sizes.remote / served.sizes.whole, block.pressed().any(axis=1)
+        )
+        remote = remoteness - np.sqrt(self.target.record.remote_shares).mean()
+        lowest, highest = self.target.calibration.outcomes.limits_for(served.draft.trends).T
         sums = {
-            "rows": 1, "flagged": flagged, "prediction": curves.mean(), "drawn": quantiles @ MASSES,
-            "deviations": deviations, "variances": deviations**2, "loadings": loadings,
-            "loadings squared": loadings**2, "remote": remote * loadings,
-            "remote squared": (remote * loadings) ** 2, "remoteness": remote,
-        }  # fmt: skip
+            "rows": 1,
+            "flagged": block.flagged,
+            "prediction": served.means,
+            "mean": served.curves.mean(),
+            "lowest": lowest,
+            "highest": highest,
+            "deviations": deviations,
+            "variances": deviations**2,
+            "skews": (offsets / (deviations[:, None] + 1e-300)) ** 3 @ MASSES * deviations,
+            "loadings squared": loadings**2,
+            "remote": remote * loadings,
+            "remote squared": (remote * loadings) ** 2,
+            "remoteness": remote,
+        }
+        if (drift := self.target.drift) is not None:
+            errors = [*drift.errors(rows, block.fitted().means, block.cases.exposures)]
+            self.moved = self.moved or [_Pairs() for _ in errors]
+            for pairs, (cells, own) in zip(self.moved, errors, strict=True):
+                pairs.add(totals, cells, own)
         self.sums = pd.concat([self.sums, pd.DataFrame(sums, totals)]).groupby(level=0).sum()
         for tie, pairs in zip(self.dependence.ties, self.tied, strict=True):
             pairs.add(totals, tie.cells(rows, groups), loadings)
@@ -126,7 +157,7 @@ class Totals:
         own = parts**2 * (near[:, :, None] == near[:, None]).sum(axis=2)
         self.near.add(totals.repeat(k), 1.0 * near.reshape(-1, 1), parts.ravel(), own.ravel())
         for places in self.places:
-            self._add_around(places, rows, totals, loadings)
+            self._add_around(places, rows, totals, loadings * remoteness)
         self.kept.append(np.column_stack([totals, self.rng.random(len(rows)), quantiles]))
         if sum(map(len, self.kept)) > 2 * len(self.kept[0]):
             self.kept = [self._sample()]
@@ -151,9 +182,9 @@ class Totals:
     def _shared(self) -> Floats:
         """For each total, the sum of the covariances of all pairs of its rows."""
         sums, dependence = self.sums, self.dependence
-        every = (sums["deviations"] ** 2 - sums["variances"]) / len(self.test.reference_.used)
+        every = (sums["deviations"] ** 2 - sums["variances"]) / self.target.n_effective
         # Some training rows are near to many, which alone gives scattered rows about `every`.
-        near = self.near() * len(self.twins) / len(self.test.reference_.used) - every
+        near = self.near() * len(self.twins) / self.target.n_effective - every
         shared = np.max([every, near, *(pairs() for pairs in self.alike.values())], axis=0)
         # Any batch has some remote rows. Only those beyond chance are taken to miss together.
         usual, n = np.sqrt(self.target.record.remote_shares), sums["rows"]
@@ -162,6 +193,7 @@ class Totals:
         together = np.maximum(sums["remote"], 0) ** 2 - sums["remote squared"]
         shared += beyond * np.maximum(together, 0)
         shared += self.around() if self.places else 0
+        shared += sum(pairs() for pairs in self.moved)
         for tie, share, pairs in zip(dependence.ties, dependence.shares, self.tied, strict=True):
             found = pairs()
             if tie.grouped and not self.knows_groups:  # They are taken to be as large as before.
@@ -170,24 +202,19 @@ class Totals:
         return np.asarray(shared)
 
     def _ends(self, levels: Floats) -> Floats:
-        kept, rng = self._sample(), np.random.default_rng(0)
-        noise = np.tile(ndtri((np.arange(N_DRAWS) + 0.5) / N_DRAWS), (MOST_DRAWN_ROWS + 1, 1))
-        noise, ends = rng.permuted(noise, axis=1), []
+        kept, draws, ends = self._sample(), _Draws(), []
         samples = np.split(kept[:, 2:], np.flatnonzero(np.diff(kept[:, 0])) + 1)
         for quantiles, shared, sums in zip(
             samples, self._shared(), self.sums.to_dict("records"), strict=True
         ):
-            shared = min(shared, sums["loadings"] ** 2 - sums["loadings squared"])
-            # The sample stands for all the rows: it gets their ratio of shared to own variance.
-            offsets = quantiles - (quantiles @ MASSES)[:, None]
-            own, loadings = np.sum(offsets**2 @ MASSES), offsets @ (MASSES * SCORES)
-            pairs = loadings.sum() ** 2 - loadings @ loadings
-            wanted = shared * own / (sums["variances"] + 1e-300)
-            correlation = float(np.clip(wanted / pairs, 0, 1)) if pairs > 1e-9 * own else 0.0
-            scale = np.sqrt((sums["variances"] + shared) / (own + correlation * pairs + 1e-300))
-            # The means are calibrated to add up, which counts for more as the rows do.
-            centre = sums["prediction"] + (sums["drawn"] - sums["prediction"]) / sums["rows"]
-            ends.append(centre + scale * np.quantile(_drawn(offsets, correlation, noise), levels))
+            most = sums["deviations"] ** 2 - sums["variances"]  # if the rows moved as one
+            shared = np.clip(shared, 0, max(most, 0))
+            # A mean that was learnt from skewed rows has a skewed error, as has a common cause.
+            skewness = 2 / np.sqrt(self.target.n_effective) + np.sqrt(shared / (most + 1e-300))
+            skew = skewness * sums["skews"] / (sums["deviations"] + 1e-300)
+            drawn = draws.of_own_errors(quantiles, sums["rows"], sums["variances"])
+            drawn += draws.of_shared_error(shared, skew)
+            ends.append(sums["mean"] + np.quantile(drawn, levels))
         return np.array(ends)
 
     def table(self, coverage: float) -> pd.DataFrame:
@@ -200,11 +227,14 @@ class Totals:
         if (grid := outcomes.grid) is not None:
             first = grid.origin * (counts - 1) / grid.divisor
             ends = first + grid.value(grid.place(ends - first))
-        lower, upper = np.clip(ends, counts * outcomes.low, counts * outcomes.high).T + 0.0
+        lower, upper = np.clip(ends.T, *self.sums[["lowest", "highest"]].to_numpy().T) + 0.0
         found = {
-            "prediction": self.sums["prediction"].to_numpy(), "lower": lower, "upper": upper,
-            "rows": n_rows, "flagged": self.sums["flagged"].to_numpy(np.int64),
-        }  # fmt: skip
+            "prediction": self.sums["prediction"].to_numpy(),
+            "lower": lower,
+            "upper": upper,
+            "rows": n_rows,
+            "flagged": self.sums["flagged"].to_numpy(np.int64),
+        }
         table = pd.DataFrame(found, pd.Index([*self.numbers]))
         return table.iloc[np.argsort(pd.factorize(table.index, True, False)[0], kind="stable")]
 

@@ -1,1 +1,1 @@
-"""The record of left-out rows, and the corrections that are learnt from it."""
+"""The stages from a prediction to a distribution, each learnt from left-out rows."""

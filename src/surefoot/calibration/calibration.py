@@ -1,85 +1,90 @@
-"""All the corrections together: from a prediction to each row's distribution."""
+"""The stages in their order: from a prediction to each row's distribution."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.calibration.locator import Located, Locator
-from surefoot.calibration.means import MeanCorrection
-from surefoot.calibration.quantiles import QuantileCorrection
-from surefoot.calibration.similar import SimilarRows, Trust
+from surefoot.calibration.boosting import Sum
+from surefoot.calibration.cases import Cases
+from surefoot.calibration.means import Mean
+from surefoot.calibration.outcomes import Draft, Outcomes
+from surefoot.calibration.scale import LEAST_SIZE, Scale, Sizes
+from surefoot.calibration.shape import Shape
 from surefoot.columns.transform import Transform
-from surefoot.forecasts.curves import Curves
-from surefoot.forecasts.outcomes import Outcomes
-from surefoot.learners.learner import Prediction
-from surefoot.sparsity.estimator import Tested
+from surefoot.forecasts.curves import Curves, widened
 from surefoot.stored import stored
 
 
-@stored("calibration")
-@dataclass
-class Calibration:
-    """`mean` is None if the predictor has means of its own.
+def draft_of(cases: Cases, sizes: Sizes, curves: Floats, transform: Transform) -> Draft:
+    """The curves of a `Shape` in the target's units, widened for distance.
 
-    Both corrections have a weight for each of `similar`. `quantiles` has one more if the predictor
-    has quantiles of its own.
+    They are widened in those units, since undoing a logarithm would give a wide curve absurd ends.
+    """
+    trends = transform.undo(cases.centres[:, None] + np.outer(sizes.noise, [-2, 0, 2]))
+    slopes = (trends[:, 2] - trends[:, 0]) / (4 * sizes.noise)
+    ordinary = transform.undo(curves)
+    values = widened(ordinary, np.hypot(sizes.remote, 3 * LEAST_SIZE) * slopes)
+    values[cases.exposures == 0] = 0
+    return Draft(values, ordinary, trends)
+
+
+class Calibrated(NamedTuple):
+    """`means` are the predictions: the curves' own, unless a user's estimator made them."""
+
+    curves: Curves
+    means: Floats
+    draft: Draft
+    sizes: Sizes
+
+
+@stored("calibration")
+@dataclass(frozen=True)
+class Calibration:
+    """`bias` corrects the centres of a user's estimator, and `noise` is the scale's sum.
+
+    `levels` are those that the conformal step gave to the knots. A predictor that `is_foreign`
+    keeps its own means. If ours has any, as a rate times an exposure does, the distributions take
+    them.
     """
 
     transform: Transform
-    locator: Locator
-    similar: list[SimilarRows]
-    trust: Trust
-    mean: MeanCorrection | None
-    quantiles: QuantileCorrection
+    bias: Sum
+    noise: Sum
+    scale: Scale
+    shape: Shape
     outcomes: Outcomes
+    mean: Mean
+    levels: Floats
+    is_foreign: bool
 
-    def _means(self, found: Located) -> Floats:
-        assert self.mean is not None
-        opinions = [similar(found.inputs).mean() for similar in self.similar]
-        return self.mean(found, opinions, self.trust, self.transform)
+    def __call__(self, cases: Cases) -> Calibrated:
+        cases = replace(cases, centres=cases.centres + self.bias(cases.inputs))
+        sizes = self.scale(cases, self.noise(cases.inputs))
+        draft = draft_of(cases, sizes, self.shape(cases, sizes.noise), self.transform)
+        return self.finished(draft, sizes, cases.means)
 
-    def _widened(self, found: Located, tested: Tested) -> Located:
-        spreads = self.locator.widened(found, tested.p_values, tested.unknown_relevance)
-        return found._replace(spreads=spreads)
+    def finished(
+        self, draft: Draft, sizes: Sizes, own: Floats | None, means: Floats | None = None
+    ) -> Calibrated:
+        """The stages after the draft. The means are the predictor's `own`, or set by updates."""
+        curves = Curves.at_levels(self.outcomes(draft), self.levels, self.outcomes.grid)
+        if own is not None and not self.is_foreign:
+            means = own
+        else:
+            middles, deviations = curves.mean(), curves.deviations()
+            if means is None:
+                means = self.mean(draft, self.outcomes, deviations)
+            # A curve that was tilted much farther than this would lose its width, and one that
+            # runs past a limit would lose one of its two ways.
+            room = deviations / 2 * (self.outcomes.overshoots(draft.trends) == 0)
+            means = np.clip(means, middles - room, middles + room)
+        curves = curves.with_means(means)
+        if own is not None and self.is_foreign:
+            return Calibrated(curves, self.within_limits(own), draft, sizes)
+        return Calibrated(curves, curves.mean(), draft, sizes)
 
-    def _curves(self, found: Located) -> Floats:
-        trust, levels = self.trust(found), self.quantiles.levels
-        opinions = [(similar(found.inputs).quantiles(levels), trust) for similar in self.similar]
-        if found.quantiles is not None:
-            opinions.append((found.quantiles, np.ones(len(trust))))
-        centres = self.trust.drawn_in(found, self.quantiles.weights[: len(self.similar)].sum())
-        return self.quantiles(found._replace(centres=centres), opinions)
-
-    def distribution(
-        self,
-        rows: Floats,
-        exposures: Floats | None,
-        predict: Callable[[], Prediction],
-        test: Callable[[], Tested],
-    ) -> Curves:
-        """For a block of encoded rows. Each step is taken once, and only if an answer needs it."""
-        predict, test = cache(predict), cache(test)
-
-        @cache
-        def locate() -> Located:
-            return self.locator(rows, exposures, predict())
-
-        @cache
-        def means() -> Floats:
-            own = predict().means
-            return self.outcomes.clip(self._means(locate()) if own is None else own)
-
-        def curves() -> Floats:
-            found = self._curves(self._widened(locate(), test()))
-            if exposures is not None:
-                found[exposures == 0] = self.transform(np.zeros(1))
-            return found
-
-        def remote_shares() -> Floats:
-            return self._widened(locate(), test()).remote_shares()
-
-        levels = self.quantiles.levels
-        return Curves(means, curves, remote_shares, levels, self.transform, self.outcomes)
+    def within_limits(self, means: Floats) -> Floats:
+        """A user's estimator's own."""
+        return np.clip(means, *self.outcomes.limits_for(np.column_stack([means] * 3)).T)

@@ -1,44 +1,34 @@
-"""Where a new value falls among those of left-out rows."""
+"""The last stage: the levels that left-out rows give to the knots of the curve as it is served.
+
+Whatever the stages before it did, the ranks of those rows come out even. This is distributional
+conformal prediction (Chernozhukov, Wüthrich & Zhu 2021).
+"""
+
+from collections.abc import Callable
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from surefoot.arrays import Floats
+from surefoot.calibration.quantiles import steady_quantiles
+from surefoot.forecasts.curves import LEVELS, Curves
 
-# With this many values, their skew is half believed even if it could be chance.
-HALF_BELIEVED = 150
+SCORES = ndtri(LEVELS)
 
 
-def conformal_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
-    """Quantiles for a new value. `weights` sum to the effective number of values.
+def conformal_levels(served: Callable[[Floats], Curves], y: Floats, weights: Floats) -> Floats:
+    """`served` gives the left-out rows' distributions, if their knots have some levels.
 
-    A new value is below the `i`-th of `n` exchangeable ones with chance `i / (n + 1)`. Beyond the
-    first and the last, an exponential tail goes on at the pace of the outer quarter.
+    Those keep their means, which undoes a little of the correction. So it is made twice.
     """
-    order = np.argsort(values)
-    ordered, weights = values[order], weights[order]
-    reached = (np.cumsum(weights) - weights / 2 + 0.5) / (weights.sum() + 1)
-    found = np.interp(levels, reached, ordered)
-    if np.min(levels) < reached[0] or np.max(levels) > reached[-1]:
-        paces = np.diff(np.interp([0.05, 0.25, 0.75, 0.95], reached, ordered))[::2] / np.log(5)
-        found -= paces[0] * np.log(np.maximum(reached[0] / levels, 1))
-        found += paces[1] * np.log(np.maximum((1 - reached[-1]) / (1 - levels), 1))
-    return np.asarray(found)
-
-
-def steady_quantiles(errors: Floats, weights: Floats, levels: Floats) -> Floats:
-    """Conformal quantiles of errors, drawn towards those of their sizes with either sign.
-
-    Each end of a small table's interval would otherwise rest on two or three errors. Central
-    intervals of either kind hold, whatever the shape.
-    """
-    n, signed = weights.sum(), conformal_quantiles(errors, weights, levels)
-    sizes = conformal_quantiles(np.abs(errors), weights, np.maximum(np.abs(2 * levels - 1), 1e-9))
-    low, middle, high = conformal_quantiles(errors, weights, np.array([0.1, 0.5, 0.9]))
-    # For normal errors these two have a variance of about 0.24 / n and 1.5 / n.
-    chi_square = (
-        n * (middle**2 / 0.24 + (high + low - 2 * middle) ** 2 / 1.5) / ((high - low) ** 2 + 1e-300)
-    )
-    believed = max(n / (n + HALF_BELIEVED), 1 - 4 / max(chi_square, 1))
-    return np.asarray(
-        believed * signed + (1 - believed) * np.sign(levels - 0.5) * np.maximum(sizes, 0)
-    )
+    levels = LEVELS
+    # A target on a lump has no one rank, and counts evenly over all that it could have.
+    shares = (np.arange(4) + np.arange(len(y))[:, None] * 0.618034 % 1) / 4
+    for _ in range(2):
+        ranks = served(levels).ranks(y, shares).ravel()
+        scores = ndtri(np.clip(ranks, LEVELS[0], LEVELS[-1]))
+        seen = steady_quantiles(scores, weights.repeat(4) / 4, LEVELS) + 1e-6 * SCORES
+        given = ndtri(levels)
+        right = np.interp(given, seen, SCORES) + given - np.clip(given, seen[0], seen[-1])
+        levels = ndtr(np.clip(right, -5, 5) + 1e-3 * SCORES)
+    return levels

@@ -1,13 +1,15 @@
 """What outcomes that came after the fit have changed: the level, the width, and new places."""
 
-from dataclasses import dataclass, fields, replace
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
-from surefoot.forecasts.curves import Curves
-from surefoot.learners.offsets import places_among
+from surefoot.calibration.calibration import Calibrated, Calibration
+from surefoot.calibration.outcomes import Draft
+from surefoot.forecasts.curves import MEDIAN, widened
+from surefoot.primitives.lookup import Lookup
 from surefoot.sparsity.distance import Distance
 from surefoot.stored import stored
 
@@ -18,20 +20,20 @@ class History:
     """The rows that came by update, each as the fitted model alone saw it.
 
     `rows` are positions in the training table, `batches` the first of each update's, and `times`
-    put them in order. `errors` are from the `means`, with absurd ones drawn in. `latent` is the
-    target, spread out where it is on a lump. `ends` is `(n, 3)`: the transformed median between the
-    ends of an interval. A row is `novel` if it lay where the fit had no data. `left` is the error
-    that the levels then left.
+    put them in order. `ends` is `(n, 3)`: the median, between the limits that an outcome is held
+    within. The outcome so held was expected to have the mean `expected`, and the `deviations`.
+    `scores` are standard normal if nothing has changed. A row is `novel` if it lay where the fit
+    had no data, and `left` is the error that the levels then left.
     """
 
     rows: Ints
     batches: Ints
     times: Floats
     means: Floats
-    deviations: Floats
-    errors: Floats
-    latent: Floats
     ends: Floats
+    expected: Floats
+    deviations: Floats
+    scores: Floats
     novel: Bools
     left: Floats
 
@@ -43,110 +45,80 @@ class History:
         return History(*(getattr(self, field.name)[places] for field in fields(self)))
 
 
-@stored("level")
-@dataclass(frozen=True)
-class Level:
-    """A value for each of the sorted `labels` of some columns, and 0 for any other."""
-
-    columns: list[int]
-    labels: Ints
-    values: Floats
-
-    def __call__(self, rows: Floats) -> Floats:
-        return np.append(self.values, 0)[places_among(self.labels, rows, self.columns)]
-
-
-@stored("drift levels")
-@dataclass(frozen=True)
-class Levels:
-    """A drift is a share of the mean if `proportional`, and else an amount for each exposure.
-
-    Beyond the table's columns, levels see one more: which of the `edges` the mean lies between.
-    """
-
-    proportional: bool
-    edges: Floats
-    each: list[Level]
-    least: float = -0.98
-
-    def units(self, means: Floats, exposures: Floats | None) -> Floats:
-        return means if self.proportional else 1 + 0 * means if exposures is None else exposures
-
-    def seen(self, rows: Floats, means: Floats) -> Floats:
-        return np.column_stack([rows, np.searchsorted(self.edges, means)])
-
-    def held(self, drifts: Floats) -> Floats:
-        return np.maximum(drifts, self.least) if self.proportional else drifts
-
-    def __call__(self, rows: Floats, means: Floats) -> Floats:
-        seen = self.seen(rows, means)
-        return self.held(sum((level(seen) for level in self.each), 0 * means))
-
-
-@stored("new places")
-@dataclass(frozen=True)
-class NewPlaces:
-    """The predictor has not learnt from novel rows, so rows near them take on their errors.
-
-    `values` has a row for each of the distance's: whether it is novel, its error, and the variance
-    that it has beyond the ordinary. The last two are for each unit of exposure.
-    """
-
-    distance: Distance
-    values: Floats
-    n_neighbours: int = 6
-
-    def __call__(self, rows: Floats, skip: Ints | None = None) -> Floats:
-        """Means of `values` over the nearest rows, of which the nearer count for more."""
-        points = self.distance.points(self.distance.reference.hide(rows))
-        distances, found = self.distance.neighbours.query(points, self.n_neighbours, skip)
-        farthest = distances.max(axis=1, keepdims=True, where=np.isfinite(distances), initial=1e-9)
-        weights = 1 / ((distances / farthest) ** 2 + 0.2)
-        weights /= weights.sum(axis=1, keepdims=True) + 1e-300
-        return np.asarray(np.einsum("ik,ikj->ij", weights, self.values[found]))
+def nearby(distance: Distance, values: Floats, rows: Floats, skip: Ints | None = None) -> Floats:
+    """Means of `values` over the six nearest of the distance's rows. The nearer count for more."""
+    points = distance.points(distance.reference.hide(rows))
+    distances, found = distance.neighbours.query(points, 6, skip)
+    farthest = distances.max(axis=1, keepdims=True, where=np.isfinite(distances), initial=1e-9)
+    weights = 1 / ((distances / farthest) ** 2 + 0.2)
+    weights /= weights.sum(axis=1, keepdims=True) + 1e-300
+    return np.asarray(np.einsum("ik,ikj->ij", weights, values[found]))
 
 
 @stored("drift")
 @dataclass(frozen=True)
 class Drift:
-    """A value on a lump stays there, unless it would move by `stickiness` standard deviations."""
+    """Each of the `levels` gives a change and its variance, and a row's changes add up.
+
+    A change is a share of the mean if `proportional`, and else an amount for each exposure. Beyond
+    the table's columns, levels see one more: which of the `edges` the mean lies between.
+
+    The predictor has not learnt from novel rows, so rows near them take on their errors. `places`
+    has a row for each of those of `distance`: whether it is novel, its error, and the variance that
+    it has beyond the ordinary. The last two are for each exposure.
+    """
 
     history: History
-    levels: Levels
+    proportional: bool
+    edges: Floats
+    levels: list[Lookup]
     width: float
-    places: NewPlaces | None
-    stickiness: float = 0.25
+    distance: Distance
+    places: Floats | None
 
-    def __call__(self, fitted: Curves, rows: Floats, exposures: Floats | None) -> Curves:
-        transform, outcomes = fitted.transform, fitted.outcomes
+    def units(self, means: Floats, exposures: Floats) -> Floats:
+        return means if self.proportional else exposures
 
-        @cache
-        def changes() -> tuple[Floats, Floats, Floats]:
-            """A factor on the target, an amount to add to it, and a variance."""
-            means, amounts = fitted.mean(), np.ones(len(rows)) if exposures is None else exposures
-            drifts = self.levels(rows, means)
-            _, errors, variances = (
-                np.zeros((3, len(rows))) if self.places is None else self.places(rows).T
-            )
-            if self.levels.proportional:
-                return 1 + drifts, errors * amounts, variances * amounts**2
-            return 1 + 0 * drifts, (drifts + errors) * amounts, variances * amounts**2
+    def keys(self, rows: Floats, means: Floats) -> Floats:
+        return np.column_stack([rows, np.searchsorted(self.edges, means)])
 
-        def means() -> Floats:
-            factors, shifts, _ = changes()
-            return outcomes.clip(fitted.mean() * factors + shifts)
+    def held(self, changes: Floats) -> Floats:
+        """No share takes the whole mean away."""
+        return np.maximum(changes, -0.98) if self.proportional else changes
 
-        def curves() -> Floats:
-            kept = fitted.kept()
-            (factors, shifts, variances), z = changes(), kept.curves()
-            medians, deviations = z[:, [z.shape[1] // 2]], kept.deviations()[:, None]
-            old = transform.undo(z)
-            new = transform.undo(medians + self.width * (z - medians)) * factors[:, None]
-            middles = new[:, [z.shape[1] // 2]]
-            wider = np.sqrt(1 + variances[:, None] / (self.width * deviations) ** 2)
-            new = middles + wider * (new - middles) + shifts[:, None]
-            stays = np.abs(new - old) < self.stickiness * deviations
-            stays &= np.isin(outcomes(old), outcomes.lumps)
-            return np.sort(np.where(stays, z, transform(new)), axis=1)
+    def changes(self, rows: Floats, means: Floats) -> Floats:
+        keys = self.keys(rows, means)
+        return self.held(sum((level(keys)[:, 0] for level in self.levels), np.zeros(len(rows))))
 
-        return replace(fitted, means=cache(means), curves=cache(curves))
+    def errors(
+        self, rows: Floats, means: Floats, exposures: Floats
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """For each level, what names the rows that share it, and its standard error in each row."""
+        keys = self.keys(rows, means)
+        for level in self.levels:
+            deviations = np.sqrt(level(keys)[:, 1]) * np.abs(self.units(means, exposures))
+            yield keys[:, level.columns], deviations
+
+    def __call__(
+        self, calibration: Calibration, fitted: Calibrated, rows: Floats, exposures: Floats
+    ) -> Calibrated:
+        changes = self.changes(rows, fitted.means)
+        factors = 1 + changes * self.proportional
+        shifts = changes * exposures * (not self.proportional)
+        variances = np.zeros(len(rows))
+        for _, deviations in self.errors(rows, fitted.means, exposures):
+            variances += deviations**2
+        if self.places is not None:
+            _, errors, further = nearby(self.distance, self.places, rows).T
+            shifts += errors * exposures
+            variances += further * exposures**2
+
+        def moved(values: Floats, middle: int) -> Floats:
+            values = values[:, [middle]] + self.width * (values - values[:, [middle]])
+            return values * factors[:, None] + shifts[:, None]
+
+        values = widened(moved(fitted.draft.values, MEDIAN), np.sqrt(variances * 2 / np.pi))
+        draft = Draft(values, values, moved(fitted.draft.trends, 1))
+        settled = fitted.curves.mean() * factors + shifts
+        own = fitted.means * factors + shifts
+        return calibration.finished(draft, fitted.sizes, own, settled)

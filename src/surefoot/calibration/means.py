@@ -1,76 +1,46 @@
-"""From a row's centre to an unbiased mean."""
+"""Each row's mean, which its distribution is then made to have.
 
-from dataclasses import dataclass, replace
+Widening a curve beside a limit would raise its mean, so the mean is that of the curve before it was
+widened. After a logarithm even that rests on the far tail, so it is mixed with the centre itself.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.calibration.locator import Located
-from surefoot.calibration.similar import Trust
-from surefoot.columns.transform import Transform
-from surefoot.forecasts.outcomes import Outcomes
+from surefoot.calibration.outcomes import Draft, Outcomes
+from surefoot.forecasts.curves import LEVELS, Curves
 from surefoot.learners.stacking import stack_weights
 from surefoot.stored import stored
 
-N_TYPICAL = 64
-SHRINK, LEAST_WEIGHT = 0.003, 0.1
+
+def _candidates(draft: Draft, outcomes: Outcomes) -> Floats:
+    ordinary = Curves.at_levels(
+        outcomes(draft._replace(values=draft.ordinary)), LEVELS, outcomes.grid
+    )
+    centres = np.clip(draft.trends[:, 1], *outcomes.limits_for(draft.trends).T)
+    return np.column_stack([ordinary.mean(), centres])
 
 
-@stored("mean correction")
+@stored("mean")
 @dataclass(frozen=True)
-class MeanCorrection:
-    """Undoing a logarithm gives a median, so that is averaged over `typical` errors (Duan 1983).
+class Mean:
+    """The centre has this `share`. Adding `balance` deviations sets the left-out total right."""
 
-    One shape of error does not suit every row, so the result is mixed, by `weights`, with the mean
-    targets of similar rows. `factor` and `offset` then make the left-out rows' total come right.
-    """
-
-    typical: Floats
-    weights: Floats
-    factor: float = 1.0
-    offset: float = 0.0
-    caution: float = 3.0  # a centre that runs too far costs a mean more than it does a quantile
+    share: float
+    balance: float
 
     @classmethod
-    def learn(
-        cls,
-        found: Located,
-        opinions: list[Floats],
-        trust: Trust,
-        *,
-        y: Floats,
-        errors: Floats,
-        weights: Floats,
-        transform: Transform,
-        outcomes: Outcomes,
-    ) -> "MeanCorrection":
-        """`errors` are those of the centres, and `y` is in the target's units."""
-        order = np.argsort(errors / found.noise)
-        reached = np.append(0, np.cumsum(weights[order])) / weights.sum()
-        totals = np.append(0, np.cumsum((weights * errors / found.noise)[order])) / weights.sum()
-        typical = N_TYPICAL * np.diff(np.interp(np.linspace(0, 1, N_TYPICAL + 1), reached, totals))
-        mean = cls(
-            np.zeros(1) if transform.shape == "identity" else typical, np.zeros(len(opinions))
-        )
-        each = [
-            outcomes.clip(replace(mean, weights=only)(found, opinions, trust, transform))
-            for only in np.eye(len(opinions) + 1)[:, 1:]
-        ]
-        misses = (np.column_stack(each) - y[:, None]) / transform.unit
-        mixed = stack_weights(misses, weights, np.eye(len(each))[0], SHRINK, LEAST_WEIGHT)
-        mean = replace(mean, weights=mixed[1:])
-        means = outcomes.clip(mean(found, opinions, trust, transform))
-        if y.min() >= 0 and (total := weights @ means) > 0:
-            return replace(mean, factor=float(weights @ y / total))
-        return replace(mean, offset=float(np.average(y - means, weights=weights)))
+    def learn(cls, draft: Draft, outcomes: Outcomes, y: Floats, weights: Floats) -> "Mean":
+        """By the least squared error."""
+        deviations = Curves.at_levels(outcomes(draft), LEVELS, outcomes.grid).deviations()
+        errors = _candidates(draft, outcomes) - y[:, None]
+        balances = -(weights @ errors) / (weights @ deviations + 1e-300)
+        errors += np.outer(deviations, balances)
+        shares = stack_weights(errors / (np.ptp(y) or 1), weights, np.array([1.0, 0]), 0.01)
+        return cls(float(shares[1]), float(np.clip(shares @ balances, -0.25, 0.25)))
 
-    def __call__(
-        self, found: Located, opinions: list[Floats], trust: Trust, transform: Transform
-    ) -> Floats:
-        near, centres = (
-            trust(found),
-            trust.drawn_in(found, min(self.caution * self.weights.sum(), 1)),
-        )
-        own = transform.undo(centres[:, None] + np.outer(found.noise, self.typical)).mean(axis=1)
-        pulls = [w * near * (means - own) for w, means in zip(self.weights, opinions, strict=True)]
-        return np.asarray((own + sum(pulls)) * self.factor + self.offset)
+    def __call__(self, draft: Draft, outcomes: Outcomes, deviations: Floats) -> Floats:
+        of_curve, centres = _candidates(draft, outcomes).T
+        return np.asarray(of_curve + self.share * (centres - of_curve) + self.balance * deviations)

@@ -11,8 +11,8 @@ from surefoot.stored import stored
 class Record:
     """One entry for each time that a row was left out, in the order of the user's table.
 
-    `rows` are positions in that table, through which a row's cells, such as its time, are found.
-    `ranks` and `remote_shares` are as in `Curves`. A fold that a model file did not keep is -1.
+    `rows` are positions in that table. `ranks` is where each target fell in its distribution, and
+    `remote_shares` how much of that distribution's variance was due to its distance from the data.
     """
 
     rows: Ints
@@ -22,13 +22,3 @@ class Record:
     means: Floats
     ranks: Floats
     remote_shares: Floats
-
-
-@stored("block errors")
-@dataclass(frozen=True)
-class BlockErrors:
-    """The same for clustered samples, each as a fit without its whole block saw it."""
-
-    rows: Ints
-    y: Floats
-    means: Floats

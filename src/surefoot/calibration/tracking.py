@@ -1,81 +1,91 @@
-"""Following a level and a width through outcomes that come step by step."""
+"""Following a level and a width through outcomes that come step by step.
 
-from itertools import product
+Both start from the belief that nothing has changed, and move only as far as the evidence goes.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, softmax
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration.conformal import conformal_quantiles
-from surefoot.learners.backfitting import decayed
+from surefoot.calibration.quantiles import conformal_quantiles
 
-# Each way to follow a level is a memory, which decays at each step, and a number of rows of error 0
-# that are added. The last never moves.
-WAYS = [*product([0.15, 0.5, 0.75, 0.9, 0.97, 1.0], [0.1, 2.0, 40.0]), (0.0, np.inf)]
-# These were tuned on the main dated tables of the benchmarks.
-FORGETTING = 0.93  # of how well each way did
+# How far a level may move at each step, and how far a step's rows may stray together without moving
+# it. Both are in standard deviations of one row.
+MOVES, STRAYS = np.array([0, 0.03, 0.1, 0.3, 1, 3, 10, 30]), np.array([0, 0.3, 1])
+# These were tuned on the main dated tables and the trials.
+UNCHANGED, RESTART = 0.97, 0.05  # the prior chance of no move; the chance of a new way at a step
 WIDTH_STEPS, WIDTH_ROWS = 10, 100  # the half-life of the width's memory is the longer of these
-PRIOR_ROWS = 25  # the fitted width counts as this many rows, from before the first step
-MOST_FOR_THE_WAIT = 1.5
 WIDTH_COVERAGE = 0.9
 
 
-def before(table: Floats, labels: Ints, steps: Ints) -> Floats:
-    """Each row's level as it stood before its step."""
-    return np.where(steps > 0, table[labels, steps - 1], 0)
+class Track(NamedTuple):
+    """Each label's level before each step and after the last, and the variance of that last."""
+
+    levels: Floats
+    variances: Floats
 
 
 def track_levels(
-    labels: Ints, asked: Ints, errors: Floats, misses: Floats, weights: Floats
-) -> Floats:
-    """The level of each label after each step. `weights` are inverse variances, about 1.
+    labels: Ints, steps: Ints, errors: Floats, weights: Floats, most: float, may_stray: bool
+) -> Track:
+    """A Kalman filter for each way in which levels may move, mixed by how well it foretells.
 
-    `asked` is `(2, n)`: each row's own step, and the first step of its batch. Every way averages
-    the `errors`, and counts by how well it has lately foretold the `misses` from before those two.
-    The first shows a jump at once, and the second is how far ahead the model is really asked.
+    `weights` are one over the variances of the `errors`. No move is expected to exceed `most`. The
+    filters interact (Blom & Bar-Shalom 1988), so that a calm one starts from where a jump ended.
     """
-    steps = asked[0]
-    shape = labels.max() + 1, steps.max() + 1
-    cells = labels * shape[1] + steps
-    sums, counts = (
-        np.bincount(cells, values, shape[0] * shape[1]).reshape(shape).astype(np.float64)
-        for values in (weights * errors, weights)
+    shape = steps.max() + 1, labels.max() + 1
+    sums, precisions = (
+        np.bincount(steps * shape[1] + labels, own, shape[0] * shape[1]).reshape(shape)
+        for own in (weights * errors, weights)
     )
-    pasts = {decay: (decayed(sums, decay), decayed(counts, decay)) for decay, _ in WAYS}
+    deviation = np.median(weights[weights > 0]) ** -0.5
+    moves, strays = np.meshgrid(MOVES, STRAYS if may_stray else STRAYS[:1])
+    prior = np.where(moves.ravel() > 0, (1 - UNCHANGED) / (len(MOVES) - 1), UNCHANGED) / len(moves)
+    moves = np.minimum(deviation * moves.reshape(-1, 1), most)
+    strays = deviation * strays.reshape(-1, 1)
 
-    def table(decay: float, added: float) -> Floats:
-        return pasts[decay][0] / (pasts[decay][1] + added)
+    chances = prior
+    means, variances = np.zeros((2, len(prior), shape[1]))
+    found = np.zeros((shape[0] + 1, shape[1]))
+    pooled = np.zeros(shape[1])
+    for step, (own_sums, own_precisions) in enumerate(zip(sums, precisions, strict=True)):
+        chances = (1 - RESTART) * chances + RESTART * prior
+        fresh = (RESTART * prior / chances)[:, None]
+        offsets = found[step] - means
+        variances += fresh * (pooled - variances + (1 - fresh) * offsets**2) + moves**2
+        means += fresh * offsets
 
-    # A step's rows share much of their error, so n of them count as the root of n.
-    worth = np.sqrt(np.bincount(steps, weights > 0))
-    scales = np.sqrt(weights) / np.maximum(worth, 1)[steps]
-    losses = [
-        np.bincount(steps, scales * np.abs(misses - before(table(*way), labels, asked)).sum(0))
-        for way in WAYS
-    ]
-    likelihoods = -decayed(worth, FORGETTING) * np.log(
-        decayed(np.array(losses), FORGETTING) + 1e-12
-    )
-    shares = softmax(likelihoods, axis=0)
-    return sum((share * table(*way) for share, way in zip(shares, WAYS, strict=True)), 0 * sums)
+        seen = np.flatnonzero(own_precisions)
+        surprises = own_sums[seen] / own_precisions[seen] - means[:, seen]
+        totals = variances[:, seen] + strays**2 + 1 / own_precisions[seen]
+        chances = softmax(
+            np.log(chances) - (np.log(totals) + surprises**2 / totals).sum(axis=1) / 2
+        )
+        gains = variances[:, seen] / totals
+        means[:, seen] += gains * surprises
+        variances[:, seen] *= 1 - gains
+        found[step + 1] = chances @ means
+        pooled = chances @ (variances + (means - found[step + 1]) ** 2)
+    return Track(found.T, pooled)
 
 
-def track_width(needed: Floats, asked: Ints, weights: Floats) -> float:
-    """The factor on the width that recent rows ask for.
+def track_width(scores: Floats, steps: Ints, weights: Floats) -> float:
+    """The factor on the width that recent rows ask for beyond chance.
 
-    `needed` would just have covered each row, from before the two steps of `asked`.
+    Their `scores` would be standard normal if nothing had changed.
     """
-    prior = ndtri(0.5 + np.arange(1, 100) / 200) / ndtri(0.5 + WIDTH_COVERAGE / 2)
-
-    def width(own: Floats, steps: Ints) -> float:
-        steps = np.unique(steps, return_inverse=True)[1]
-        sizes = np.bincount(steps, weights)
-        later_steps, later_rows = np.arange(len(sizes))[::-1], sizes.sum() - np.cumsum(sizes)
-        recency = 0.5 ** np.minimum(later_steps / WIDTH_STEPS, later_rows / WIDTH_ROWS)
-        counts = np.append(weights * recency[steps], np.full(99, recency[0] * PRIOR_ROWS / 99))
-        levels = np.array([WIDTH_COVERAGE])
-        return float(conformal_quantiles(np.append(own, prior), counts, levels)[0])
-
-    # A jump that the level has since followed must not keep the intervals wide.
-    most = MOST_FOR_THE_WAIT * width(needed[0], asked[1])
-    return max(width(needed[0], asked[0]), min(width(needed[1], asked[1]), most))
+    sizes = np.bincount(steps, weights)
+    later_steps, later_rows = np.arange(len(sizes))[::-1], sizes.sum() - np.cumsum(sizes)
+    recency = 0.5 ** np.minimum(later_steps / WIDTH_STEPS, later_rows / WIDTH_ROWS)
+    # The fitted width counts as 25 rows from before the first step.
+    fitted = ndtri(0.5 + np.arange(1, 100) / 200)
+    counts = np.append(weights * recency[steps], np.full(len(fitted), recency[0] / 4))
+    levels = np.array([WIDTH_COVERAGE])
+    [needed] = conformal_quantiles(np.append(np.abs(scores), fitted), counts, levels)
+    change = np.log(max(needed, 0.1) / ndtri(0.5 + WIDTH_COVERAGE / 2))
+    by_chance = (
+        1.5 * (counts @ counts + 1) / counts.sum() ** 2
+    )  # about twice that change's variance
+    return float(np.exp(change * max(1 - by_chance / (change**2 + 1e-12), 0)))

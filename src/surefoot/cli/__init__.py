@@ -19,6 +19,7 @@ from surefoot.cli.predict import predict
 from surefoot.cli.simulate import simulate
 from surefoot.cli.suggest import suggest
 from surefoot.cli.update import update
+from surefoot.notes import NoteWarning
 
 app = typer.Typer(
     add_completion=False,
@@ -60,4 +61,5 @@ def _surefoot(
 def main(arguments: Sequence[str] | None = None) -> None:
     with failing_plainly(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "No row can be flagged")  # the summary says so
+        warnings.filterwarnings("ignore", category=NoteWarning)
         app(arguments, prog_name="surefoot")

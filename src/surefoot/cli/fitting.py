@@ -3,14 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from surefoot.cli.methods import SETTINGS, make_estimator
 from surefoot.cli.options import Amount
 from surefoot.cli.terminal import compile_notice, working
+from surefoot.columns.training import ROW_NUMBERS
 from surefoot.errors import InputError
 from surefoot.files.schema import Schema
 from surefoot.files.text import fold_names
 from surefoot.files.training import Training
 from surefoot.model import SurefootRegressor
+from surefoot.notes import WARNING
 from surefoot.saved.archive import read_model
 from surefoot.sparsity.estimator import SparsityTest
 
@@ -35,7 +39,9 @@ def fit_model(
         **SETTINGS,
     )
     with working("Fitting"):
-        labels = training.file_rows if training.names is None else training.names.to_numpy(object)
+        labels = pd.Index(training.file_rows, name=ROW_NUMBERS)
+        if training.names is not None:
+            labels = pd.Index(training.names.to_numpy(object))
         return model.fit(
             training.predictors.set_axis(labels), training.y, training.groups, training.weights
         )
@@ -54,11 +60,11 @@ def _checked_bounds(
 
 
 def notes_of(model: SurefootRegressor | SparsityTest) -> list[str]:
-    """The model's notes, in the command's terms."""
-    return [
-        note.replace("allow_negative=True", "--allow-negative").replace("bounds=", "--bounds")
-        for note in model.notes_
-    ]
+    """The model's notes, in the command's terms. Its warnings are among the `model_warnings`."""
+    if isinstance(model, SparsityTest):
+        return model.notes_
+    remarks = [note.for_the_command for note in model.noted_ if note.severity != WARNING]
+    return [*remarks, *model.sparsity_test_.notes_]
 
 
 def open_model(
@@ -74,10 +80,7 @@ def open_model(
         )
     test = model.sparsity_test_ if isinstance(model, SurefootRegressor) else model
     if alpha is not None:
-        stale = test.notes_
         test.set_alpha(alpha)
-        if model is not test:
-            model.notes_ = [*(note for note in model.notes_ if note not in stale), *test.notes_]
     model.n_jobs = test.n_jobs = SETTINGS["n_jobs"]
     schema = schema or Schema.of(model.columns_)
     if isinstance(model, SurefootRegressor):

@@ -10,15 +10,16 @@ from surefoot.answers.audit import Audit
 from surefoot.cli.job import Job
 from surefoot.cli.reporting import start_report
 from surefoot.cli.terminal import say, working
+from surefoot.columns.training import ROW_NUMBERS
 from surefoot.errors import InputError
 from surefoot.files.new_rows import Block, row_names
 from surefoot.files.rows import Rows
 from surefoot.files.schema import Schema
 from surefoot.model import SurefootRegressor
+from surefoot.report.alarms import noted_warnings
 from surefoot.report.points import Point
 from surefoot.report.review import Review
 from surefoot.saved.archive import write_model
-from surefoot.targets.intake import update_note
 from surefoot.wording import count
 
 
@@ -58,13 +59,12 @@ def write_audit(job: Job, model: SurefootRegressor, coverage: float) -> None:
     job.summarise(lines, review.failures)
 
 
-def _labels(job: Job, block: Block) -> np.ndarray:
+def _labels(job: Job, block: Block) -> pd.Index:
     """A row's number alone would be taken for one of the training file's."""
     if (names := row_names(job.sources[-1], job.schema, block.cells)) is not None:
-        return np.asarray(names.to_numpy(object))
-    return np.array(
-        [f"{row} of {Path(job.sources[-1].label).name}" for row in block.cells.rows], object
-    )
+        return pd.Index(names.to_numpy(object))
+    name = Path(job.sources[-1].label).name
+    return pd.Index([f"{row} of {name}" for row in block.cells.rows], object, name=ROW_NUMBERS)
 
 
 def _check_bounds(job: Job, block: Block, model: SurefootRegressor) -> None:
@@ -88,20 +88,25 @@ def write_update(
     X = pd.concat([block.X.set_axis(_labels(job, block)) for block in blocks])
     y = np.vstack([block.y for block in blocks if block.y is not None])
     groups = [own for own in map(job.groups_of, blocks) if own is not None]
+    noted = model.noted_
     with working("Updating"):
         model.update(X, y, pd.concat(groups) if groups else None)
     n_taken, columns = len(model.labels_) - n_old, model.columns_
     for name, known in zip(columns.names, columns.categories, strict=True):
         if name in schema.categories:
             schema.categories[name] = [*dict.fromkeys([*schema.categories[name], *known])]
-    lines = [f"Took in {count(n_taken, 'row')}.", *filter(None, map(update_note, model.targets_))]
+    lines = [
+        f"Took in {count(n_taken, 'row')}.",
+        *(str(note) for note in model.noted_ if note.kind in ("update", "repeats")),
+    ]
+    warned = noted_warnings([note for note in model.noted_ if note not in noted])
     if passed := len(X) - n_taken:
         lines[0] += f" Passed over {passed:,} without an outcome, or that the model holds already."
     before = [f"Before this update: {audit.summary()}" for audit in review.audits if n_taken]
     if report:
         report.write_audit(
-            review, "Before the update with", [Point("The update:", "", tuple(lines))]
+            review, "Before the update with", [*warned, Point("The update:", "", tuple(lines))]
         )
     write_model(model, schema, path)
-    job.summarise([*before, *lines])
+    job.summarise([*before, *lines], warned)
     say(f"Wrote {path}.")

@@ -6,12 +6,15 @@ import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.calendar import Calendar
+from surefoot.columns.encoding import UNSEEN
 from surefoot.columns.location import Location
-from surefoot.columns.space import centres_and_spreads, snap
+from surefoot.columns.space import Space, centres_and_spreads, snap
+from surefoot.engine.ranks import are_many
 from surefoot.stored import stored
 
 FEWEST_CHANNELS, SPECTRUM_ROWS = 17, 2000
 CACHED_ROWS = 16_384
+COMMON = 10  # rows of one category. Leaving a few out then changes little
 
 
 def fences(values: Floats, reach: float) -> tuple[float, float]:
@@ -91,7 +94,8 @@ class Coordinates:
     """The columns, then those of the `calendar`, and any third axis of the `location`.
 
     `n_categories` is for all of them. Categories and missing values stay as they are. A column that
-    was empty is all NaN.
+    was empty is all NaN. Of the columns that have `many` categories, the first `n_common` codes are
+    common ones.
     """
 
     calendar: Calendar
@@ -99,6 +103,8 @@ class Coordinates:
     n_categories: Ints
     axes: list[Axis]
     empty: Ints
+    many: Ints
+    n_common: Ints
 
     @classmethod
     def learn(
@@ -108,7 +114,15 @@ class Coordinates:
         more = np.append(
             calendar.n_categories, np.zeros(1 if location and location.curved else 0, np.int64)
         )
-        found = cls(calendar, location, np.append(n_categories, more), [], np.empty(0, np.int64))
+        n_common = np.append(n_categories, more)
+        many = np.flatnonzero(are_many(n_common, len(rows)))
+        for j in many[many < len(n_categories)]:
+            counts = np.bincount(rows[rows[:, j] >= 0, j].astype(np.int64))
+            n_common[j] = np.count_nonzero(counts >= COMMON)
+        none = np.empty(0, np.int64)
+        found = cls(
+            calendar, location, np.append(n_categories, more), [], none, many, n_common[many]
+        )
         rows = found.derived(rows)
         known = ~np.isnan(rows)
         numeric = np.flatnonzero(
@@ -125,6 +139,27 @@ class Coordinates:
         if self.location is not None:
             found[self.location.columns + [-1] * self.location.curved] = True
         return found
+
+    @property
+    def n_levels(self) -> Ints:
+        """The categories that trees divide freely. They take the codes of many as a number."""
+        found = self.n_categories.copy()
+        found[self.many] = 0
+        return found
+
+    def pooled(self, placed: Floats) -> Floats:
+        """With rare categories as unseen ones. Their codes say how they are spelt, and no more."""
+        if not len(self.many):
+            return placed
+        placed = placed.copy()
+        codes = placed[:, self.many]
+        placed[:, self.many] = np.where(codes >= self.n_common, UNSEEN, codes)
+        return placed
+
+    def space(self, placed: Floats, columns: Ints) -> Space:
+        """Of some columns, each standardised on these rows unless it is an axis of the location."""
+        space = Space.learn(placed[:, columns], self.n_categories[columns], scale=True)
+        return space.keeping(self.located[columns])
 
     def derived(self, rows: Floats) -> Floats:
         """A copy of the rows with all the columns, and with only the location scaled."""

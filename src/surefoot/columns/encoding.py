@@ -30,6 +30,15 @@ from surefoot.wording import clock_text
 UNSEEN = -1.0  # the code of a category that training lacked
 
 
+def as_seen_from(rows: Floats, n_categories: Ints, train: Ints, held: Ints) -> Floats:
+    """The `held` rows as new ones would be encoded, if only those of `train` were known."""
+    found = rows[held]
+    for j in np.flatnonzero(n_categories):
+        known = np.append(pd.unique(rows[train, j]), UNSEEN)
+        found[~np.isin(found[:, j], known) & ~np.isnan(found[:, j]), j] = UNSEEN
+    return found
+
+
 def _categories(cells: pd.Series, name: str, n_known: int = 0) -> list[str]:
     counts: Counter[str] = Counter()
     for value, count in cells.value_counts(sort=False).items():

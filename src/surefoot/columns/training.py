@@ -3,55 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
-from surefoot.arrays import Floats, Ints
-from surefoot.columns.cells import DATE, NUMBER
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.encoding import Columns
-from surefoot.columns.location import Location
-from surefoot.columns.response import as_groups, as_response, as_sample_weight, refuse_rows
-from surefoot.errors import InputError
+from surefoot.columns.responses import Labels, as_labels
 from surefoot.stored import stored
 
-
-@stored("roles")
-@dataclass(frozen=True)
-class ColumnRoles:
-    """The positions of the columns that are more than predictors."""
-
-    time: int | None = None
-    exposure: int | None = None
-    location: Location | None = None
-
-    @classmethod
-    def find(
-        cls,
-        columns: Columns,
-        time: str | int | None,
-        exposure: str | int | None,
-        location: Location | None,
-    ) -> "ColumnRoles":
-        places = [None if name is None else columns.find(name) for name in (time, exposure)]
-        roles = cls(places[0], places[1], location)
-        if both := [k for k in (location.columns if location else ()) if k in places]:
-            raise InputError(
-                f"{columns.names[both[0]]!r} is a coordinate, and can have no other role."
-            )
-        if (j := roles.time) is not None and columns.kinds[j] not in (DATE, NUMBER):
-            raise InputError(f"The time column {columns.names[j]!r} must hold dates or numbers.")
-        if (j := roles.exposure) is not None and columns.kinds[j] != NUMBER:
-            raise InputError(f"The exposure column {columns.names[j]!r} must hold numbers.")
-        if j is not None and j == roles.time:
-            raise InputError(f"{columns.names[j]!r} cannot be both the time and the exposure.")
-        return roles
-
-    def exposures(self, columns: Columns, rows: Floats) -> Floats | None:
-        """Each encoded row's exposure, checked."""
-        if (j := self.exposure) is None:
-            return None
-        what, values = f"The exposure {columns.names[j]!r}", rows[:, j]
-        refuse_rows(~(values >= 0), values, what, "Every row needs one that is not negative.")
-        return values
+ROW_NUMBERS = "row"  # an index of this name counts the rows of a file, and identifies none
 
 
 def blanked(rows: Floats, columns: list[int | None]) -> Floats:
@@ -62,43 +21,82 @@ def blanked(rows: Floats, columns: list[int | None]) -> Floats:
     return rows
 
 
+def identifies(index: pd.Index) -> bool:
+    """Whether labels name their rows in any file. Plain numbers may start afresh in each."""
+    is_named = any(name is not None for name in index.names)
+    return index.name != ROW_NUMBERS and (is_named or index.dtype.kind not in "iu")
+
+
+@stored("training rows")
+@dataclass(frozen=True)
+class TrainingRows:
+    """Every row that a model was given, encoded. Each target keeps its own values.
+
+    `weights` and `groups` are None if none were given. The fit's rows are the first batch, and each
+    update's are another. A batch begins at one of `starts`, and is `identified` by its labels or
+    not.
+    """
+
+    rows: Floats
+    weights: Floats | None
+    groups: Ints | None
+    labels: Labels
+    starts: list[int]
+    identified: list[bool]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def are_identified(self) -> Bools:
+        return np.repeat(self.identified, np.diff([*self.starts, len(self)]))
+
+    def with_batch(self, rows: Floats, groups: Ints, index: pd.Index) -> "TrainingRows":
+        """Its rows have the mean weight, and its groups are new ones."""
+        weights, all_groups = self.weights, self.groups
+        if weights is not None:
+            weights = np.append(weights, np.full(len(rows), weights[weights > 0].mean()))
+        if all_groups is not None:
+            all_groups = np.append(all_groups, all_groups.max() + 1 + groups)
+        return TrainingRows(
+            rows=np.vstack([self.rows, rows]),
+            weights=weights,
+            groups=all_groups,
+            labels=as_labels(pd.Index([*self.labels, *index], tupleize_cols=False)),
+            starts=[*self.starts, len(self)],
+            identified=[*self.identified, identifies(index)],
+        )
+
+
 @dataclass(frozen=True)
 class TrainingTable:
-    """Some rows of the user's table: those at `positions`. The exposure is blanked in `rows`."""
+    """The rows that one target is learnt from. They are at `positions` among all.
+
+    Without an exposure column, each row's exposure is 1. With one, it is blanked in `rows`.
+    """
 
     columns: Columns
-    roles: ColumnRoles
     positions: Ints
     rows: Floats
     y: Floats
     weights: Floats
     groups: Ints
-    exposures: Floats | None
+    exposures: Floats
 
     @classmethod
-    def read(
+    def of(
         cls,
         columns: Columns,
-        roles: ColumnRoles,
         rows: Floats,
-        y: ArrayLike,
-        groups: ArrayLike | None,
-        sample_weight: ArrayLike | None,
-        may_lack: bool = False,
+        y: Floats,
+        groups: Ints | None,
+        weights: Floats | None = None,
     ) -> "TrainingTable":
-        """All the rows. One without a target, or without exposure, has weight 0."""
-        n = len(rows)
-        response, exposures = as_response(y, n, may_lack), roles.exposures(columns, rows)
-        weights = as_sample_weight(1 if sample_weight is None else sample_weight, n)
-        weights, response = weights * ~np.isnan(response), np.nan_to_num(response)
-        if exposures is not None:
-            wrong = (exposures == 0) & (response != 0) & (weights > 0)
-            refuse_rows(wrong, response, "The target", "With an exposure of 0 it must be 0.")
-            weights = weights * (exposures > 0)
-        if not weights.any():
-            raise InputError("No row has a target to learn from.")
-        predictors, codes = blanked(rows, [roles.exposure]), as_groups(groups, n)
-        return cls(columns, roles, np.arange(n), predictors, response, weights, codes, exposures)
+        """All the rows. One without a target has weight 0."""
+        every = np.arange(len(rows))
+        weights = ~np.isnan(y) * (1.0 if weights is None else weights)
+        groups = every if groups is None else groups
+        return cls(columns, every, rows, np.nan_to_num(y), weights, groups, np.ones(len(rows)))
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -106,10 +104,6 @@ class TrainingTable:
     @property
     def n_categories(self) -> Ints:
         return self.columns.n_categories
-
-    @property
-    def weighted(self) -> bool:
-        return bool(np.any(self.weights != 1))
 
     def take(self, places: Ints) -> "TrainingTable":
         """The rows at these ascending places."""
@@ -122,12 +116,11 @@ class TrainingTable:
             y=self.y[places],
             weights=self.weights[places],
             groups=self.groups[places],
-            exposures=None if self.exposures is None else self.exposures[places],
+            exposures=self.exposures[places],
         )
 
     def per_exposure(self) -> "TrainingTable":
         """The table of rates. A row with more exposure tells more about its rate."""
-        if self.exposures is None:
-            return self
         rates = np.divide(self.y, self.exposures, out=0 * self.y, where=self.exposures > 0)
-        return replace(self, y=rates, weights=self.weights * self.exposures, exposures=None)
+        weights = self.weights * self.exposures
+        return replace(self, y=rates, weights=weights, exposures=np.ones(len(self)))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from surefoot.arrays import Floats
-from surefoot.columns.coordinates import fences
 from surefoot.columns.space import snap
 from surefoot.stored import stored
 
@@ -17,22 +16,6 @@ _SHAPES: dict[str, tuple[Any, Any, Any]] = {
     "log": (np.log, np.exp, np.reciprocal),
     "asinh": (np.arcsinh, np.sinh, lambda v: 1 / np.hypot(1, v)),
 }
-
-
-def without_wild_values(y: Floats) -> Floats:
-    """The response that is learnt from. Calibration still sees the wild values as they are."""
-    return np.clip(y, *fences(y, 1))
-
-
-def without_absurd_values(y: Floats) -> Floats:
-    """The response that means are taken of. A heavy tail holds much of the total, and stays.
-
-    Only a value some twenty ranges beyond the rest is drawn in, as it is likelier to be a slip.
-    """
-    inside, reach = without_wild_values(y), 20 * np.ptp(fences(y, 0)) or 1.0
-    return np.asarray(
-        inside + (y - inside) * np.exp(-(np.minimum(np.abs(y - inside) / reach, 30) ** 2))
-    )
 
 
 @stored("transform")

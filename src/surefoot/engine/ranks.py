@@ -4,20 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.engine.threads import map_threads
 
 MISSING = 65535  # the rank of a missing number
 MOST_LEVELS = 1023  # rarer categories share one level with missing values and unseen categories
-MOST_PLAIN = 60
 
 
-def few_categories(n_categories: Ints) -> Ints:
-    """For trees that take the codes of a many-valued category as a number.
-
-    Among all the ways to divide so many categories, some always seem to fit.
-    """
-    return n_categories * (n_categories <= MOST_PLAIN)
+def are_many(n_categories: Ints, n_rows: int) -> Bools:
+    """Which columns have so many categories that some way to divide them always seems to fit."""
+    return np.asarray(n_categories > min(60, n_rows / 2))
 
 
 @dataclass

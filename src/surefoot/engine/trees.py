@@ -115,6 +115,21 @@ class Trees:
         subset_starts = np.cumsum([0, *(len(tree[4]) for tree in trees)])
         return cls(kind, column, value, child, subsets, node_starts, subset_starts, n_levels)
 
+    @classmethod
+    def sum_of(cls, each: Sequence["Trees"], factor: float) -> "Trees":
+        """Trees whose `total` is `factor` times the sum of the totals of these."""
+
+        def joined(name: str) -> np.ndarray:
+            return np.concatenate([getattr(trees, name) for trees in each])
+
+        def starts(name: str) -> Ints:
+            return np.cumsum(np.hstack([0, *(np.diff(getattr(trees, name)) for trees in each)]))
+
+        kind, column, value, child = map(joined, ("kind", "column", "value", "child"))
+        value[kind == LEAF] *= factor
+        bounds = starts("node_starts"), starts("subset_starts")
+        return cls(kind, column, value, child, joined("subsets"), *bounds, each[0].n_levels)
+
     def __len__(self) -> int:
         return len(self.node_starts) - 1
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import lambertw
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.training import TrainingTable
 from surefoot.folds.groups import group_sizes
 
@@ -60,6 +60,16 @@ def _is_design(counts: Ints) -> bool:
     return bool(np.median(counts) > max(MOST_SLIPS, np.sqrt(len(counts))))
 
 
+def unlikely_to_recur(rows: Floats, outcomes: Floats) -> Bools:
+    """Which of these distinct rows chance would hardly give an equal.
+
+    Related columns agree more often than unrelated ones. Rows with other outcomes show how often.
+    """
+    twins = group_sizes(row_codes(rows)) - 1
+    twins = np.maximum(twins + twins.mean(), len(rows) * _chance_of_agreeing(rows))
+    return np.asarray(twins * _chance_of_agreeing(outcomes) < BY_CHANCE)
+
+
 def first_copies(rows: Floats, outcomes: Floats) -> Ints:
     """For each row, the place of the first with the same predictors and `outcomes`, if a copy.
 
@@ -75,10 +85,7 @@ def first_copies(rows: Floats, outcomes: Floats) -> Ints:
     pasted = np.gcd.reduce(counts) if len(firsts) >= 20 and np.ptp(counts) else 1
     order = np.argsort(codes, kind="stable")
     places[order] = np.repeat(order[::pasted], pasted)
-    # Related columns agree more often than unrelated ones. Rows with other outcomes show how often.
-    twins = group_sizes(row_codes(rows[firsts])) - 1
-    twins = np.maximum(twins + twins.mean(), len(firsts) * _chance_of_agreeing(rows[firsts]))
-    copied = twins * _chance_of_agreeing(outcomes[firsts]) < BY_CHANCE
+    copied = unlikely_to_recur(rows[firsts], outcomes[firsts])
     return np.where(copied[codes], firsts[codes], places)
 
 
@@ -128,11 +135,8 @@ class Distinct(NamedTuple):
     @classmethod
     def of(cls, given: TrainingTable) -> "Distinct":
         table = given.take(np.flatnonzero(given.weights))
-        others = [table.y] if table.exposures is None else [table.y, table.exposures]
-        same, whole = (
-            first_replicates(table.rows),
-            first_copies(table.rows, np.column_stack(others)),
-        )
+        same = first_replicates(table.rows)
+        whole = first_copies(table.rows, np.column_stack([table.y, table.exposures]))
         joined = join_groups(join_groups(table.groups, same), whole)
         groups = given.groups.max() + 1 + np.arange(len(given))
         groups[table.positions] = joined

@@ -74,10 +74,8 @@ def _distinct(rows: Floats) -> tuple[Ints, Ints]:
     return np.unique(row_codes(rows), return_index=True, return_counts=True)[1:]
 
 
-def place_blocks(location: Location | None, rows: Floats, groups: Ints) -> Ints | None:
+def place_blocks(location: Location, rows: Floats, groups: Ints) -> Ints | None:
     """Each row's block, which holds whole groups. None unless they are clustered on a map."""
-    if location is None:
-        return None
     points = location.points(rows)
     known = np.flatnonzero(~np.isnan(points[:, 0]))
     order = content_order(points[known], np.zeros(len(known)))

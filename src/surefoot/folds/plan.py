@@ -11,7 +11,7 @@ from surefoot.arrays import Floats, Ints
 from surefoot.folds.fold import Fold, dealt_folds, shuffle_groups
 from surefoot.folds.groups import group_sizes
 from surefoot.folds.places import loneliest_first
-from surefoot.folds.regions import LATER, RANDOM, later_periods, rehearsal_holes
+from surefoot.folds.regions import LATER, RANDOM, rehearsal_holes
 
 BASELINE, PLACE = "baseline", "place"
 # A larger table has its holes cut from a sample. Holes are held against a few random folds of the
@@ -62,20 +62,16 @@ class Plan:
         cls,
         points: Callable[[Ints], Floats],
         groups: Ints,
-        time: Floats | None,
         given: list[Fold] | int | None,
-        seed: int,
+        rng: np.random.Generator,
         blocks: Ints | None,
     ) -> "Plan":
         """Holes are cut in the columns that `points` gives for some rows.
 
-        Any `blocks` are left out too. `given` is random folds, or their number.
+        Any `blocks` are left out too. `given` is the ordinary folds, or their number.
         """
-        n, rng = len(groups), np.random.default_rng(seed)
-        places = shuffle_groups(groups, rng)
-        if time is not None and not isinstance(given, list):
-            given = later_periods(time, groups, rng)
-        elif not isinstance(given, list):
+        n, places = len(groups), shuffle_groups(groups, rng)
+        if not isinstance(given, list):
             # A fold's model has fewer rows than the final one, which a small table feels the most.
             given = _enough_folds(places, given or (10 if places.max() < 599 else 5))
         folds = _thinned(given, groups, rng)
@@ -90,7 +86,7 @@ class Plan:
             if blocks is not None:
                 drawn = loneliest_first(drawn, group_sizes(blocks))
             sample = np.sort(drawn[:SAMPLE_ROWS])
-        if n > MOST_REHEARSED or time is not None:
+        if n > MOST_REHEARSED or folds[0].kind != RANDOM:
             dealt = dealt_folds(BASELINE, shuffle_groups(groups[sample], rng) % 5)
             inside += [fold for fold in islice(dealt, N_BASELINE) if len(fold.train) >= 2]
         inside += rehearsal_holes(np.nan_to_num(points(sample)), groups[sample], rng)

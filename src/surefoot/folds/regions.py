@@ -57,9 +57,13 @@ def stress_holes(
 
 
 def later_periods(time: Floats, groups: Ints, rng: np.random.Generator) -> list[Fold]:
-    """Predict each of the last five tenths of the rows from all that came before it."""
+    """Predict each of the last five tenths of the rows from all that came before it.
+
+    A short table starts sooner, so that it has the 19 rows which a 90% interval needs.
+    """
     known, places = np.sort(time[~np.isnan(time)]), shuffle_groups(groups, rng)
-    starts = known[(np.arange(5, 10) * len(known)) // 10] if len(known) else known
+    first = min(len(known) // 2, max(len(known) - 20, 3))
+    starts = known[first + np.arange(5) * (len(known) - first) // 5] if len(known) else known
     folds = [
         fold
         for i, (start, stop) in enumerate(pairwise([*np.unique(starts), np.inf]))

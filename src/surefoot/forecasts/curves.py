@@ -1,81 +1,113 @@
-"""A curve of quantiles for each row, on a transformed scale, mapped onto the possible values."""
+"""A curve of quantiles for each row. Its mean, chances and samples all come from that curve."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
+from scipy.special import expit
 
 from surefoot.arrays import Floats
-from surefoot.columns.transform import Transform
+from surefoot.engine.curves import interpolate, tilt
 from surefoot.forecasts.distribution import Distribution
-from surefoot.forecasts.outcomes import Outcomes
+from surefoot.forecasts.grid import Grid
+from surefoot.lazy import lazy
 
-_TAIL = np.array([0.0001, 0.0003, 0.001, 0.0025, 0.005, 0.01, 0.0175, 0.025, 0.035])
-LEVELS = np.concatenate([_TAIL, np.arange(2, 39) / 40, 1 - _TAIL[::-1]]).round(12)
+# The levels of a curve's knots: from 0.0001 to 0.9999, and close enough to place a rare event.
+_EVEN = np.linspace(-1, 1, 81)
+LOGITS = 4.6 * (_EVEN + _EVEN**3)
+LEVELS = expit(LOGITS)
+MEDIAN = len(LEVELS) // 2
+
+
+def widened(values: Floats, errors: Floats) -> Floats:
+    """Curves at `LEVELS`, with a further independent error of this mean size in each row."""
+    medians = values[:, [MEDIAN]]
+    further = np.outer(errors, LOGITS / (2 * np.log(2)))  # the logistic law's quantiles
+    return np.asarray(medians + np.sign(LOGITS) * np.hypot(values - medians, further))
+
+
+def _along(asked: Floats, knots: Floats, values: Floats) -> Floats:
+    asked = np.array(np.broadcast_to(asked, (len(knots), asked.shape[-1])), order="C")
+    found = np.empty(asked.shape)
+    interpolate(asked, np.ascontiguousarray(knots), np.ascontiguousarray(values), found)
+    return found
 
 
 @dataclass
 class Curves(Distribution):
-    """`curves` gives sorted values `(n, len(levels))`, which straight lines join.
+    """Straight lines join each row's rising `values`, with the chance `masses` between each two.
 
-    `remote_shares` gives the share of each row's variance that is due to its distance from data.
+    With a `grid`, what lies on those lines is then rounded to it.
     """
 
-    means: Callable[[], Floats]
-    curves: Callable[[], Floats]
-    remote_shares: Callable[[], Floats]
-    levels: Floats
-    transform: Transform
-    outcomes: Outcomes
+    values: Floats
+    masses: Floats
+    grid: Grid | None
 
-    def kept(self) -> "Curves":
-        """The same for several questions in a row: it works the curves out once, and holds them."""
-        return replace(self, curves=cache(self.curves))
+    @classmethod
+    def at_levels(cls, values: Floats, levels: Floats, grid: Grid | None) -> "Curves":
+        """The first and the last stretch take in all that lies beyond them."""
+        masses = np.diff(np.concatenate([[0], levels[1:-1], [1]]))
+        return cls(values, np.tile(masses, (len(values), 1)), grid)
+
+    @lazy
+    def _levels(self) -> Floats:
+        levels = np.zeros(self.values.shape)
+        np.cumsum(self.masses, axis=1, out=levels[:, 1:])
+        return np.asarray(levels / levels[:, -1:])
+
+    @lazy
+    def _cells(self) -> Floats:
+        """The mean of each stretch."""
+        if self.grid is None:
+            return (self.values[:, 1:] + self.values[:, :-1]) / 2
+        return self.grid.means_between(self.values)
 
     def mean(self) -> Floats:
-        return self.means()
+        middles = self._cells[:, MEDIAN]  # Offsets from them keep a certain value exact.
+        return np.asarray(middles + np.vecdot(self._cells - middles[:, None], self.masses))
 
     def deviations(self) -> Floats:
-        """Each row's standard deviation, without its farthest tails. It is never quite 0."""
-        found = self._at(np.linspace(0.005, 0.995, 100)[None]).std(axis=1)
-        return np.maximum(found, 1e-9 * self.transform.unit)
+        """Each row's standard deviation, but for the little that lies within the stretches."""
+        offsets = self._cells - self.mean()[:, None]
+        sizes = np.abs(offsets).max(axis=1, keepdims=True) + 1e-300
+        return np.asarray(sizes[:, 0] * np.sqrt(np.vecdot((offsets / sizes) ** 2, self.masses)))
 
-    def latent(self, levels: Floats) -> Floats:
-        """The curves at `levels`, which is `(n, q)`, or `(1, q)` for the same in every row."""
-        curves, places = self.curves(), np.interp(levels, self.levels, np.arange(len(self.levels)))
-        low, high = (
-            np.take_along_axis(curves, side(places).astype(np.int64), axis=1)
-            for side in (np.floor, np.ceil)
-        )
-        return np.asarray(np.minimum(low + places % 1 * (high - low), high))
+    def with_means(self, means: Floats) -> "Curves":
+        """The nearest distributions that have these means: an exponential tilt of the chances.
 
-    def _at(self, levels: Floats) -> Floats:
-        return self.outcomes(self.transform.undo(self.latent(levels)))
-
-    def ranks(self, y: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Where each `y` falls, from 0 to 1, and its own chance, within which the rank is drawn."""
-        below, through = self.cdf(np.column_stack([np.nextafter(y, -np.inf), y])).T
-        return below + rng.random(len(y)) * (through - below), through - below
+        It shifts a normal law, scales a gamma and changes a Poisson's rate. Of a heavy-tailed law
+        it changes only the tail. No value becomes possible that was not, unless a row's rounded
+        values all lie on one side of its mean.
+        """
+        found = self
+        if self.grid is not None:
+            above = means > self._cells[:, -1]
+            below = means < self._cells[:, 0]
+            if above.any() or below.any():
+                found = replace(self, values=self.values.copy())
+                found.values[above, -2:] = self.grid.at_least(means[above, None])
+                found.values[below, :2] = self.grid.at_most(means[below, None])
+                found.values.sort(axis=1)
+        masses = self.masses.copy()
+        tilt(found._cells - means[:, None], masses)
+        tilted = replace(found, masses=masses)
+        vars(tilted)["_cells"] = found._cells
+        return tilted
 
     def quantiles(self, levels: Floats) -> Floats:
-        return self._at(levels[None])
+        """`levels` may also be `(n, q)`."""
+        found = _along(levels, self._levels, self.values)
+        return found if self.grid is None else self.grid.nearest(found)
 
     def sample(self, n_draws: int, rng: np.random.Generator) -> Floats:
-        return self._at(rng.random((len(self.means()), n_draws)))
+        return self.quantiles(rng.random((len(self.values), n_draws)))
 
     def cdf(self, values: Floats) -> Floats:
-        curves, last = self.curves(), len(self.levels) - 1
-        with np.errstate(over="ignore", invalid="ignore"):
-            latent = self.transform(self.outcomes.last_at_most(np.clip(values, -1e200, 1e200)))
-        reached = np.zeros(values.shape, np.int64)
-        for column in curves.T:
-            reached += column[:, None] <= latent
-        sides = np.maximum(reached - 1, 0), np.minimum(reached, last)
-        low, high = (np.take_along_axis(curves, side, axis=1) for side in sides)
-        share = np.divide(latent - low, high - low, out=np.zeros(values.shape), where=high > low)
-        chances = self.levels[sides[0]] + share * (self.levels[sides[1]] - self.levels[sides[0]])
-        chances[(reached == 0) | (values < self.outcomes.low)] = 0
-        chances[(reached > last) & (values >= self.outcomes.low)] = 1
-        chances[values >= self.outcomes.high] = 1
-        return np.asarray(chances)
+        if self.grid is not None:
+            values = self.grid.at_most(np.clip(values, -1e200, 1e200)) + self.grid.spacing / 2
+        return _along(values, self.values, self._levels)
+
+    def ranks(self, y: Floats, shares: Floats) -> Floats:
+        """Where each `y` falls, from 0 to 1: at these `shares`, `(n, k)`, of its own chance."""
+        below, through = self.cdf(np.column_stack([np.nextafter(y, -np.inf), y])).T[..., None]
+        return np.asarray(below + shares * (through - below))

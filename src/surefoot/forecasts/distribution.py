@@ -24,6 +24,10 @@ class Distribution(ABC):
     def cdf(self, values: Floats) -> Floats:
         """The chance of at most each of `values`, which is `(n, v)` as the result is."""
 
+    def interval(self, levels: Floats) -> Floats:
+        """`(n, 2)`: ends that hold at least what lies between these two levels."""
+        return self.quantiles(levels)
+
     def sample(self, n_draws: int, rng: np.random.Generator) -> Floats:
         """`(n, n_draws)`. Each draw is the row's quantile at one of many levels spread evenly."""
         n_levels = max(n_draws, FEWEST_LEVELS)

@@ -89,7 +89,14 @@ class Forecast:
         """
         levels = interval_levels(coverage)
         self._check_coverage(coverage)
-        return self.quantiles(levels)
+        return self._between(levels)
+
+    def _between(self, levels: Floats) -> Floats:
+        return self._gather(lambda _, block: block.interval(levels))
+
+    def _remarks(self) -> dict[int, str]:
+        """What there is to say of any rows' distributions, by their positions."""
+        return {}
 
     def _cdf(self, values: Floats) -> Floats:
         each = np.broadcast_to(values, (len(self), values.shape[-1]))

@@ -1,6 +1,6 @@
 """The distributions of several targets for the same rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,9 @@ class Forecasts(Forecast):
     `joint_coverage` gives the coverage that each needs for all to hold together.
     """
 
-    def __init__(self, each: dict[str, Forecast], joint_coverage: Callable[[float], float]) -> None:
+    def __init__(
+        self, each: Mapping[str, Forecast], joint_coverage: Callable[[float], float]
+    ) -> None:
         self._each, self._joint_coverage = each, joint_coverage
 
     def __len__(self) -> int:
@@ -39,8 +41,19 @@ class Forecasts(Forecast):
         return self._stack(lambda forecast: forecast.quantiles(levels))
 
     def interval(self, coverage: float = 0.9, joint: bool = False) -> Floats:
-        alone = self._stack(lambda forecast: forecast.interval(coverage))
-        return self.quantiles(interval_levels(self._joint_coverage(coverage))) if joint else alone
+        levels = interval_levels(coverage)
+        for forecast in self._each.values():
+            forecast._check_coverage(coverage)
+        if joint:
+            levels = interval_levels(self._joint_coverage(coverage))
+        return self._stack(lambda forecast: forecast._between(levels))
+
+    def _remarks(self) -> dict[int, str]:
+        found: dict[int, list[str]] = {}
+        for name, forecast in self._each.items():
+            for i, text in forecast._remarks().items():
+                found.setdefault(i, []).append(f"{name}: {text}")
+        return {i: "; ".join(texts) for i, texts in found.items()}
 
     def _cdf(self, values: Floats) -> Floats:
         return self._stack(lambda forecast: forecast._cdf(values))

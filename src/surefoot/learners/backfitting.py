@@ -10,9 +10,10 @@ import numpy as np
 from scipy.signal import lfilter
 
 from surefoot.arrays import Floats, Ints
-from surefoot.engine.ranks import MOST_PLAIN
+from surefoot.engine.ranks import are_many
 from surefoot.folds.fold import shuffle_groups
-from surefoot.learners.offsets import Offset, Offsets, Shared, labels_of
+from surefoot.learners.offsets import Offsets, Shared, steps_at
+from surefoot.primitives.lookup import Lookup, labels_of
 
 MOST_KEYS, MOST_STEPS, MOST_CELLS = 6, 256, 1_000_000
 N_SWEEPS, N_INNER_FOLDS = 4, 8
@@ -37,6 +38,7 @@ def _tune_effect(sums: Floats, counts: Floats, squares: float) -> float:
     """The likeliest shrinkage, if effects and errors are normal."""
     left = np.maximum(squares - (sums**2 / (counts + SHRINKS)).sum(axis=0), 1e-9)
     costs = counts.sum() * np.log(left) + np.log1p(counts / SHRINKS).sum(axis=0)
+    costs += np.log1p(1 / SHRINKS)  # If no set has two rows, nothing tells effects from errors.
     return float(SHRINKS[costs.round(6).argmin()])
 
 
@@ -73,12 +75,13 @@ def _keys(
     own = [j for j in columns if j < n_own]
     n_combinations = len(np.unique(labels_of(rows, own))) if own else 1
     is_finer = len(own) > 1 and n_categories[own].max() < n_combinations < len(rows) / 2
-    many = [[j] for j in columns if n_categories[j] > MOST_PLAIN][:MOST_KEYS]
-    series = [[j] for j in columns if j < n_own or n_categories[j] <= MOST_PLAIN][:MOST_KEYS]
-    return (
-        many + [own] * bool(is_finer and n_combinations > MOST_PLAIN),
-        [[], *series] + [own] * bool(is_finer),
-    )
+    is_many = are_many(np.append(n_categories, n_combinations), len(rows))
+    fixed = [[j] for j in columns if is_many[j]][:MOST_KEYS]
+    series = [[j] for j in columns if j < n_own or not is_many[j]][:MOST_KEYS]
+    if is_finer:
+        series.append(own)
+        fixed += [own] * bool(is_many[-1])
+    return fixed, [[], *series]
 
 
 class Backfitting:
@@ -96,30 +99,34 @@ class Backfitting:
     ) -> None:
         times = np.zeros(1) if time is None else np.unique(np.nan_to_num(rows[:, time]))
         fixed, series = _keys(rows, n_categories, relevance, n_own)
-        self.blank = Offsets([], time, float(times[0]), float(times[-1]))
+        self.blank = Offsets([], [], time, float(times[0]), float(times[-1]))
+        self.rows = rows
+        self.weights = weights
+        self.progress = self.blank.progress(rows)
+        self.n_fixed = len(fixed)
+        # For each kind of set: a table of zeros by label and step, and each row's cell in it.
+        self.tables: list[Lookup] = []
+        self.cells: list[Ints] = []
         for k, columns in enumerate(fixed + series * (len(times) > 2)):
-            labels = np.unique(labels_of(rows, columns))
-            n_steps = (
-                1 if k < len(fixed) else min(len(times), MOST_STEPS, MOST_CELLS // len(labels))
-            )
-            table = np.zeros((len(labels) + 1, max(n_steps, 1)))
-            self.blank.each.append(Offset(columns, labels, table, table[:, 0], 1.0))
-        self.weights, self.progress = weights, self.blank.progress(rows)
-        self.cells = [offset.cells(rows, self.progress) for offset in self.blank.each]
-        self.settings = dict[int, tuple[float, float]]()  # each offset's decay and shrinkage
+            labels, places = np.unique(labels_of(rows, columns), return_inverse=True)
+            n_steps = 1
+            if k >= len(fixed):
+                n_steps = max(min(len(times), MOST_STEPS, MOST_CELLS // len(labels)), 2)
+            self.tables.append(Lookup(columns, labels, np.zeros((len(labels) + 1, n_steps))))
+            self.cells.append(places * n_steps + steps_at(self.progress, n_steps))
+        self.settings: dict[int, tuple[float, float]] = {}  # each table's decay and shrinkage
 
     def _sums(self, k: int, values: Floats) -> Floats:
-        table = self.blank.each[k].table
-        return np.asarray(np.bincount(self.cells[k], values, table.size), np.float64).reshape(
-            table.shape
-        )
+        table = self.tables[k].values
+        sums = np.bincount(self.cells[k], values, table.size)
+        return np.asarray(sums, np.float64).reshape(table.shape)
 
     def _backfit(self, errors: Floats, weights: Floats, tune: bool) -> Offsets:
         """Each sweep fits the levels afresh, coarsest first, so a series keeps only its own."""
-        each, rise = list(self.blank.each), 0.0
-        counts, left = [self._sums(k, weights) for k in range(len(each))], errors.copy()
-        fixed = [k for k, offset in enumerate(each) if not offset.moves]
-        moving = [k for k, offset in enumerate(each) if offset.moves]
+        tables = [lookup.values for lookup in self.tables]
+        counts = [self._sums(k, weights) for k in range(len(tables))]
+        fixed, moving = range(self.n_fixed), range(self.n_fixed, len(tables))
+        left = errors.copy()
 
         def refit(k: int, left: Floats, tune: bool) -> None:
             sums = self._sums(k, weights * left)
@@ -128,41 +135,51 @@ class Backfitting:
             elif tune:
                 self.settings[k] = _tune_level(sums, counts[k])
             decay, shrink = self.settings[k]
-            table = _both_ways(sums, decay) / (_both_ways(counts[k], decay) + shrink)
-            each[k] = replace(each[k], table=table, counts=counts[k].sum(axis=1), shrink=shrink)
-            left -= table.ravel()[self.cells[k]]
+            tables[k] = _both_ways(sums, decay) / (_both_ways(counts[k], decay) + shrink)
+            left -= tables[k].ravel()[self.cells[k]]
 
-        in_time, n_sweeps = 0 * errors, N_SWEEPS if fixed else 1
+        in_time = np.zeros(len(errors))
+        rise = 0.0
+        n_sweeps = N_SWEEPS if fixed else 1
         for sweep in range(n_sweeps):
             for k in fixed:
-                left += each[k].table.ravel()[self.cells[k]]
+                left += tables[k].ravel()[self.cells[k]]
                 refit(k, left, tune)
             if moving:
                 left += in_time
-                in_time, rise = left.copy(), _slope(self.progress, left, weights)
+                in_time[:] = left
+                rise = _slope(self.progress, left, weights)
                 left -= rise * (self.progress - 0.5)
                 for k in moving:
                     refit(k, left, tune and sweep in (0, n_sweeps - 1))
                 in_time -= left
-        pace = _slope(
-            self.progress, left + in_time, weights * 0.5 ** ((1 - self.progress) / LATELY)
+        for k in fixed:
+            tables[k] = np.hstack([tables[k], counts[k], 1 / (counts[k] + self.settings[k][1])])
+        found = [replace(own, values=table) for own, table in zip(self.tables, tables, strict=True)]
+        recency = 0.5 ** ((1 - self.progress) / LATELY)
+        return replace(
+            self.blank,
+            fixed=found[: self.n_fixed],
+            moving=found[self.n_fixed :],
+            rise=rise,
+            pace=_slope(self.progress, left + in_time, weights * recency),
         )
-        return replace(self.blank, each=each, rise=rise, pace=pace)
 
     def fit(self, errors: Floats) -> Offsets:
         return self._backfit(errors, self.weights, tune=True)
 
     def left_out(self, offsets: Offsets, errors: Floats, groups: Ints) -> Shared:
         """Each row's offsets from a fit without it, as trees would otherwise trust them too far."""
-        found: list[Floats] = [np.empty((len(errors), 2)) for _ in self.cells]
-        if not found:
-            return offsets.describe(self.progress, found)
+        found = offsets(self.rows)
+        if not self.tables:
+            return found
         folds = shuffle_groups(groups, np.random.default_rng(0)) % N_INNER_FOLDS
         for fold in np.unique(folds):
             held = folds == fold
-            others = self._backfit(
-                errors, self.weights * ~held if not held.all() else self.weights, tune=False
-            )
-            for pairs, offset, cells in zip(found, others.each, self.cells, strict=True):
-                pairs[held] = offset.look_up(cells[held]) * [1, N_INNER_FOLDS / (N_INNER_FOLDS - 1)]
-        return offsets.describe(self.progress, found)
+            if not held.all():
+                others = self._backfit(errors, self.weights * ~held, tune=False)
+                own = replace(others, rise=offsets.rise)(self.rows[held])
+                found.totals[held] = own.totals
+                found.features[held] = own.features
+        found.features[:, 1::2] *= N_INNER_FOLDS / (N_INNER_FOLDS - 1)  # the counts of rows
+        return found

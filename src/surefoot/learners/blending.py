@@ -3,21 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.columns.encoding import as_seen_from
 from surefoot.engine.threads import map_threads
 from surefoot.folds.plan import BASELINE, MOST_REHEARSED
 from surefoot.folds.regions import LATER, TAIL
-from surefoot.learners.blend import SMOOTH, Blend, BlendWeights, Parts
+from surefoot.learners.blend import SMOOTH, Blend, blended
 from surefoot.learners.boosted_trees import boosted_alone, boosted_on_the_surface
+from surefoot.learners.factor_levels import has_levels
 from surefoot.learners.gaussian_process import MOST_ROWS, gaussian_process
-from surefoot.learners.groundwork import Groundwork
 from surefoot.learners.learner import Learnt, Prediction
-from surefoot.learners.levels import has_levels
 from surefoot.learners.part import Part, Task
 from surefoot.learners.random_trees import boosted_random_trees, random_trees
+from surefoot.learners.smoothing import Smoothed, Smoothing
 from surefoot.learners.stacking import stack_weights
 
 QUICK, INTERPOLATOR = "random trees on the lines' errors", "Gaussian process"
@@ -39,26 +41,54 @@ PRUNED_FROM = 1000  # rows. Fewer cannot tell so small a gain, and take little t
 USUALLY_FOLLOWED, SHRINK_PARTS, SHRINK_FOLLOWED = 0.75, 0.003, 0.2
 
 
-def _ranges(rows: Floats, n_categories: Ints) -> tuple[Floats, Floats]:
-    """The least and greatest of each numeric column; no limits for the others."""
-    free = (n_categories > 0) | np.isnan(rows).all(axis=0)
-    low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
-    return np.where(free, -np.inf, low), np.where(free, np.inf, high)
+class Mixture(NamedTuple):
+    """The weights of the parts, and the share of the trend that is followed beyond the range."""
+
+    parts: Floats
+    followed: float
+
+    def __call__(self, columns: Floats) -> Floats:
+        return blended(columns, self.parts, self.followed)
 
 
 class BlendLearner:
-    def __init__(self, ground: Groundwork, seed: int, n_jobs: int | None) -> None:
-        self.ground, self.plan, self.seed, self.n_jobs = ground, ground.plan, seed, n_jobs
-        self.weights = ground.weights
-        if (crowds := ground.whole.task.crowds) is not None:
-            self.weights = ground.weights / np.maximum(crowds / CROWD, 1)
-        # For each fold so far, the results of `Parts` and of its `doubts` on the held rows.
-        self.columns, self.doubts = dict[int, Floats](), dict[int, Floats]()
-        self.centres, self.grown = dict[int, Floats](), dict[int, list[bool]]()
+    def __init__(self, smoothing: Smoothing, seed: int, n_jobs: int | None) -> None:
+        self.smoothing = smoothing
+        self.plan = smoothing.plan
+        self.z = smoothing.z
+        self.seed = seed
+        self.n_jobs = n_jobs
+        self.weights = smoothing.weights
+        if (crowds := smoothing.whole.task.crowds) is not None:
+            self.weights = smoothing.weights / np.maximum(crowds / CROWD, 1)
+        # For each fold so far: which parts were fitted, and what its blend says of the held rows.
+        self.grown: dict[int, list[bool]] = {}
+        self.columns: dict[int, Floats] = {}
+        self.log_variances: dict[int, Floats] = {}
+        self.centres: dict[int, Floats] = {}
 
-    def _parts(self, numbers: Sequence[int | None], used: Floats) -> list[Parts]:
-        """The parts that have weight in `used`, fitted without each fold, or to all the rows."""
-        laid, learners = map_threads(self.ground.without, numbers, self.n_jobs), [*PARTS.values()]
+    def _blend(self, smoothed: Smoothed, parts: list[Part | None]) -> Blend:
+        """Without its weights."""
+        trend, offsets, task = smoothed
+        free = (task.coordinates.n_categories > 0) | np.isnan(task.rows).all(axis=0)
+        return Blend(
+            coordinates=task.coordinates,
+            transform=self.smoothing.transform,
+            basis=trend.basis,
+            kernel=trend.kernel,
+            offsets=offsets,
+            parts=dict(zip(PARTS, parts, strict=True)),
+            low=np.where(free, -np.inf, np.fmin.reduce(task.rows)),
+            high=np.where(free, np.inf, np.fmax.reduce(task.rows)),
+            weights=np.ones(len(NAMES)),
+            followed=0.0,
+            usual_variances=np.zeros(len(NAMES) + 1),
+        )
+
+    def _blends(self, numbers: Sequence[int | None], used: Floats) -> list[Blend]:
+        """Of the parts that have weight in `used`, fitted without each fold, or to all the rows."""
+        smoothed = map_threads(self.smoothing.without, numbers, self.n_jobs)
+        learners = [*PARTS.values()]
         jobs = list(product(np.flatnonzero(used[len(SMOOTH) :]).tolist(), range(len(numbers))))
         # The interpolator's first fit does the work of all, so it starts at once.
         jobs.sort(key=lambda job: job != ([*PARTS].index(INTERPOLATOR), 0))
@@ -66,44 +96,46 @@ class BlendLearner:
         def fit(job: tuple[int, int]) -> Part | None:
             k, number = job[0], numbers[job[1]]
             seed = 64 * self.seed + (63 if number is None else number)
-            return learners[k](laid[job[1]].task, len(PARTS) * seed + k)
+            return learners[k](smoothed[job[1]].task, len(PARTS) * seed + k)
 
-        fitted, found = dict(zip(jobs, map_threads(fit, jobs, self.n_jobs), strict=True)), []
-        for i, (trend, offsets, task) in enumerate(laid):
-            others = {name: fitted.get((k, i)) for k, name in enumerate(PARTS)}
-            found.append(Parts(trend, offsets, others, *_ranges(task.rows, task.n_categories)))
-        return found
+        fitted = dict(zip(jobs, map_threads(fit, jobs, self.n_jobs), strict=True))
+        return [
+            self._blend(own, [fitted.get((k, i)) for k in range(len(PARTS))])
+            for i, own in enumerate(smoothed)
+        ]
 
     def _predict(self, numbers: list[int], used: Floats) -> None:
-        def one(pair: tuple[int, Parts]) -> None:
-            i, parts = pair
-            self.grown[i] = [True] * len(SMOOTH) + [p is not None for p in parts.others.values()]
-            held = self.ground.rows[self.plan.folds[i].held]
-            self.columns[i], self.doubts[i] = parts(held), parts.doubts(held)
+        def one(pair: tuple[int, Blend]) -> None:
+            i, blend = pair
+            _, train, held = self.plan.folds[i]
+            rows = as_seen_from(self.smoothing.rows, blend.coordinates.n_categories, train, held)
+            self.grown[i] = [True] * len(SMOOTH) + [p is not None for p in blend.parts.values()]
+            self.columns[i] = blend.each_part(rows, used)
+            self.log_variances[i] = blend.log_variances(rows, used)
 
         for at in range(0, len(numbers), FOLDS_AT_ONCE):
             some = numbers[at : at + FOLDS_AT_ONCE]
-            map_threads(one, list(zip(some, self._parts(some, used), strict=True)), self.n_jobs)
+            map_threads(one, list(zip(some, self._blends(some, used), strict=True)), self.n_jobs)
 
     def _pooled(self, numbers: list[int]) -> tuple[Floats, Ints]:
         return np.vstack([self.columns[i] for i in numbers]), self.plan.held(numbers)
 
-    def _weigh(self, old: BlendWeights, columns: Floats, held: Ints) -> BlendWeights:
+    def _weigh(self, old: Mixture, columns: Floats, held: Ints) -> Mixture:
         """New weights for the parts that have any in `old`."""
         kept, parts = np.flatnonzero(old.parts), np.zeros(len(old.parts))
-        errors = columns[:, kept] @ [1, old.followed] - self.ground.z[held, None]
+        errors = columns[:, kept] @ [1, old.followed] - self.z[held, None]
         even, weights = np.full(len(kept), 1 / len(kept)), self.weights[held]
         parts[kept] = stack_weights(errors, weights, even, SHRINK_PARTS, LEAST_WEIGHT)
-        return replace(old, parts=parts)
+        return old._replace(parts=parts)
 
-    def _pruned(self, old: BlendWeights, columns: Floats, held: Ints) -> Floats:
+    def _pruned(self, old: Mixture, columns: Floats, held: Ints) -> Floats:
         """The smooth parts, and those others that each add enough to be worth their time."""
 
         def error(used: Floats) -> float:
-            found = self._weigh(replace(old, parts=used), columns, held)(columns)
-            return float(self.weights[held] @ (found - self.ground.z[held]) ** 2)
+            found = self._weigh(old._replace(parts=used), columns, held)(columns)
+            return float(self.weights[held] @ (found - self.z[held]) ** 2)
 
-        least = LEAST_GAIN * min(len(self.ground.z) / MOST_REHEARSED, 1) ** 2
+        least = LEAST_GAIN * min(len(self.z) / MOST_REHEARSED, 1) ** 2
         used, others = old.parts + np.isin(NAMES, SMOOTH), 1 - np.eye(len(NAMES))
         while len(kept := len(SMOOTH) + np.flatnonzero(used[len(SMOOTH) :])):
             if error(fewer := min(used * others[kept], key=error)) > (1 + least) * error(used):
@@ -111,21 +143,21 @@ class BlendLearner:
             used = fewer
         return used
 
-    def _follow(self, old: BlendWeights, columns: Floats, held: Ints) -> BlendWeights:
+    def _follow(self, old: Mixture, columns: Floats, held: Ints) -> Mixture:
         """With the share of the trend that rows beyond the range were found to follow."""
         values, changes = (old.parts @ columns).T
-        errors = np.column_stack([values, values + changes]) - self.ground.z[held, None]
+        errors = np.column_stack([values, values + changes]) - self.z[held, None]
         usual = np.array([1 - USUALLY_FOLLOWED, USUALLY_FOLLOWED])
         found = stack_weights(errors, self.weights[held], usual, SHRINK_FOLLOWED)
-        return replace(old, followed=float(found[1]))
+        return old._replace(followed=float(found[1]))
 
-    def _grown(self, numbers: list[int], used: Floats) -> BlendWeights:
+    def _grown(self, numbers: list[int], used: Floats) -> Mixture:
         """Predict these folds. The result has weight on the parts that could be fitted to all."""
         self._predict([i for i in numbers if i not in self.columns], used)
         grown = np.all([self.grown[i] for i in numbers], axis=0)
-        return BlendWeights(grown * used, USUALLY_FOLLOWED)
+        return Mixture(grown * used, USUALLY_FOLLOWED)
 
-    def _weigh_on(self, numbers: list[int], old: BlendWeights) -> BlendWeights:
+    def _weigh_on(self, numbers: list[int], old: Mixture) -> Mixture:
         """The folds get centres for which no row helped to choose its own weights."""
         columns, held = self._pooled(numbers)
         if self.plan.folds[numbers[0]].kind == LATER:
@@ -139,7 +171,7 @@ class BlendLearner:
         self.centres.update(zip(numbers, np.split(centres, ends), strict=True))
         return self._weigh(old, columns, held)
 
-    def _rehearse(self, weights: BlendWeights) -> float:
+    def _rehearse(self, weights: Mixture) -> float:
         """Predict all the folds that are left, and find how far a trend is to be followed."""
         rest = [i for i in range(len(self.plan.folds)) if i not in self.centres]
         self._predict(rest := [i for i in rest if i not in self.plan.ordinary], weights.parts)
@@ -148,35 +180,37 @@ class BlendLearner:
         self.centres.update({i: weights(self.columns[i]) for i in rest})
         return weights.followed
 
-    def _weigh_large(self) -> BlendWeights:
+    def _weigh_large(self) -> Mixture:
         """Holes are rehearsed with the quick parts. One fold shows which are worth their time."""
         baseline, ordinary = self.plan.numbers(BASELINE), self.plan.ordinary
         quick = self._grown(baseline, 1.0 * np.isin(NAMES, [*SMOOTH, QUICK]))
         followed = self._rehearse(self._weigh_on(baseline, quick))
-        every = replace(self._grown(ordinary[-1:], np.ones(len(NAMES))), followed=followed)
+        every = self._grown(ordinary[-1:], np.ones(len(NAMES)))._replace(followed=followed)
         used = self._pruned(every, *self._pooled(ordinary[-1:]))
-        return self._weigh_on(ordinary, replace(self._grown(ordinary, used), followed=followed))
+        return self._weigh_on(ordinary, self._grown(ordinary, used)._replace(followed=followed))
+
+    def _weigh_small(self) -> Mixture:
+        ordinary = self.plan.ordinary
+        every = self._grown(ordinary, np.ones(len(NAMES)))
+        mixture = self._weigh_on(ordinary, every)
+        if len(self.z) >= PRUNED_FROM:
+            used = self._pruned(mixture, *self._pooled(ordinary))
+            mixture = self._weigh_on(ordinary, every._replace(parts=used))
+        return mixture._replace(followed=self._rehearse(mixture))
 
     def fit(self) -> Learnt:
-        plan, ground = self.plan, self.ground
-        if len(plan.sample) < len(ground.z) and plan.numbers(BASELINE):
-            weights = self._weigh_large()
-        else:
-            every = self._grown(plan.ordinary, np.ones(len(NAMES)))
-            weights = self._weigh_on(plan.ordinary, every)
-            if len(ground.z) >= PRUNED_FROM:
-                used = self._pruned(weights, *self._pooled(plan.ordinary))
-                weights = self._weigh_on(plan.ordinary, replace(every, parts=used))
-            weights = replace(weights, followed=self._rehearse(weights))
+        plan, whole = self.plan, self.smoothing.whole.task
+        is_large = len(plan.sample) < len(self.z) and plan.numbers(BASELINE)
+        weights, followed = self._weigh_large() if is_large else self._weigh_small()
         # A design needs its interpolator, whatever weight that earned on the levels.
-        is_design = len(ground.z) <= MOST_ROWS and has_levels(ground.rows, ground.n_categories)
-        is_needed = np.isin(NAMES, [INTERPOLATOR]) & is_design
-        [parts] = self._parts([None], weights.parts + is_needed)
+        n_categories = whole.coordinates.n_categories
+        is_design = len(self.z) <= MOST_ROWS and has_levels(whole.rows, n_categories)
+        [blend] = self._blends([None], weights + (np.isin(NAMES, [INTERPOLATOR]) & is_design))
+        usual = np.vstack([self.log_variances[i] for i in plan.ordinary]).mean(axis=0)
+        powers = np.append(weights, 1)
         left_out = [
-            Prediction(self.centres[i], variances=weights.variances(self.doubts[i]).copy)
+            Prediction(self.centres[i], variances=np.exp(self.log_variances[i] @ powers).copy)
             for i in range(len(plan.folds))
         ]
-        usual = np.vstack([self.doubts[i] for i in plan.ordinary]).mean(axis=0)
-        return Learnt(
-            Blend(ground.source.coordinates, ground.transform, parts, weights, usual), left_out
-        )
+        blend = replace(blend, weights=weights, followed=followed, usual_variances=usual)
+        return Learnt(blend, left_out)

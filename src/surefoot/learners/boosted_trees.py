@@ -5,8 +5,8 @@ import numpy as np
 from surefoot.engine.boosting import boost
 from surefoot.engine.ensembles import Recipe
 from surefoot.folds.fold import shuffle_groups
-from surefoot.learners.basis import SURFACE
-from surefoot.learners.part import Part, Task, TreePart
+from surefoot.learners.part import Part, Task
+from surefoot.primitives.basis import SURFACE
 
 # A smaller table can spare too few rows to tell when to stop. It gets a fixed number of rounds
 # from our own trees, which at that size are three times as quick as LightGBM.
@@ -40,7 +40,7 @@ def _until_flat(task: Task, base: int | None, seed: int) -> Part:
     }
     trees = boost(seen, n_levels, y, task.weights, watched, settings)
     rounds.append(len(trees))
-    return TreePart(columns, trees, base)
+    return Part(trees, columns, base)
 
 
 def boosted_on_the_surface(task: Task, seed: int) -> Part:

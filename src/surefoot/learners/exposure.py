@@ -6,7 +6,7 @@ import numpy as np
 
 from surefoot.arrays import Floats, Table
 from surefoot.columns.training import TrainingTable, blanked
-from surefoot.columns.transform import Transform, without_wild_values
+from surefoot.columns.transform import Transform
 from surefoot.folds.plan import Plan
 from surefoot.learners.learner import Learnt, Prediction, Predictor
 from surefoot.stored import stored
@@ -24,17 +24,21 @@ class Exposed:
     factor: float
 
     @classmethod
-    def learn(cls, rates: Learnt, table: TrainingTable, plan: Plan, low: float) -> Learnt:
-        """`low` is the target's lower bound."""
-        assert table.exposures is not None and table.roles.exposure is not None
-        transform = Transform.identity(without_wild_values(table.y))
-        least = 0.0 if low >= 0 else -np.inf
-        model = cls(rates.predictor, table.roles.exposure, transform, least, 1.0)
+    def learn(
+        cls, rates: Learnt, table: TrainingTable, plan: Plan, column: int, low: float
+    ) -> Learnt:
+        """`low` is the target's lower bound. Above it, no rate is taken to be quite 0."""
+        least = -np.inf
+        is_fitted_mean = rates.left_out[0].means is None
+        if low >= 0:
+            least = is_fitted_mean * 0.02 * float(np.mean(table.y) / np.mean(table.exposures))
+        model = cls(rates.predictor, column, Transform.identity(table.y), least, 1.0)
         exposures = [table.exposures[fold.held] for fold in plan.folds]
-        if low >= 0 and rates.left_out[0].means is None:
-            random = plan.ordinary
-            held = plan.held(random)
-            means = np.hstack([model._means(rates.left_out[i], exposures[i]) for i in random])
+        if low >= 0 and is_fitted_mean:
+            held = plan.held(plan.ordinary)
+            means = np.hstack(
+                [model._means(rates.left_out[i], exposures[i]) for i in plan.ordinary]
+            )
             if (total := table.weights[held] @ means) > 0:
                 model = replace(model, factor=float(table.weights[held] @ table.y[held] / total))
         return Learnt(model, list(map(model._times, rates.left_out, exposures)))

@@ -1,22 +1,23 @@
-"""What a part of the blend is given to learn from, and the trees that most parts end up as.
+"""A part of the blend, and what it is given to learn from.
 
-A new part is one file with a function from a `Task` to a stored `Part`, named in `blending.PARTS`.
+A new part is one file with a function from a `Task` to a `Part`, named in `blending.PARTS`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.coordinates import Coordinates
-from surefoot.columns.training import blanked
 from surefoot.engine.ensembles import Recipe, grow_ensemble
-from surefoot.engine.ranks import Ranks, few_categories, rank_columns
+from surefoot.engine.ranks import Ranks, rank_columns
 from surefoot.engine.trees import Trees
 from surefoot.folds.places import crowd_sizes, loneliest_first
 from surefoot.lazy import lazy
+from surefoot.learners.factor_levels import FactorLevels
+from surefoot.primitives.expansion import KernelExpansion
 from surefoot.relevance import most_relevant, relevance
 from surefoot.stored import stored
 
@@ -41,97 +42,77 @@ class Base(NamedTuple):
         return Base(*(values[places] for values in self))
 
 
-@runtime_checkable
-class Part(Protocol):
-    @property
-    def reach(self) -> float:
-        """How many standard deviations beyond the training range it follows a trend by itself."""
+@stored("part")
+@dataclass(frozen=True)
+class Part:
+    """A function of some `columns`, added to the smooth fit `base`, or with None to the offsets.
+
+    It follows a trend by itself for `reach` standard deviations beyond the training range. A part
+    with `levels` knows how unsure it is, and takes over between them.
+    """
+
+    function: Trees | KernelExpansion
+    columns: Ints
+    base: int | None
+    reach: float = 0.0
+    levels: FactorLevels | None = None
 
     def __call__(self, rows: Floats, base: Base) -> Floats:
-        """The prediction for rows in `Coordinates`."""
-
-
-@runtime_checkable
-class Interpolator(Part, Protocol):
-    """A part that knows how unsure it is."""
+        """For rows in `Coordinates`, with rare categories pooled."""
+        start = base.offsets if self.base is None else base.fits[:, self.base]
+        if isinstance(self.function, Trees):
+            return start + self.function.total(np.hstack([rows[:, self.columns], base.features]))
+        return start + self.function(rows)
 
     def variances(self, rows: Floats) -> Floats:
         """Each row's variance over that of the noise."""
-
-    def takes_over(self, rows: Floats) -> Floats:
-        """How far it replaces the blend, whose weights cannot speak for such rows: 0 to 1."""
-
-
-@stored("tree part")
-@dataclass
-class TreePart:
-    """Trees on what one of the smooth fits leaves, or with no `base` what the offsets do."""
-
-    columns: Ints
-    trees: Trees
-    base: int | None
-
-    reach = 0.0
-
-    def __call__(self, rows: Floats, base: Base) -> Floats:
-        total = self.trees.total(np.hstack([rows[:, self.columns], base.features]))
-        return total + (base.offsets if self.base is None else base.fits[:, self.base])
-
-
-@stored("source")
-@dataclass(frozen=True)
-class Source:
-    """Some rows of the whole encoded table, which a model file holds once for all who need it."""
-
-    table: Floats
-    positions: Ints
-    coordinates: Coordinates
-
-    def take(self, places: Ints) -> "Source":
-        return replace(self, positions=self.positions[places])
-
-    def rows(self) -> Floats:
-        return self.coordinates(self.table[self.positions])
+        assert isinstance(self.function, KernelExpansion) and self.levels is not None
+        noise = self.function.covariance.noise
+        variances = np.maximum(self.function.variances(rows), noise)
+        return np.asarray((variances + self.levels.variances(rows)) / noise)
 
 
 @dataclass
 class Task:
-    """Rows in `Coordinates`, with their transformed target `z`.
+    """Rows in `coordinates`, with their transformed target `z`.
 
-    `shown` marks the columns that the offsets do not already speak for.
+    They are at `places` among the `n_table` rows of the whole table, and those at `held` will be
+    predicted. `shown` marks the columns that the offsets do not already speak for.
     """
 
     rows: Floats
-    source: Source
     z: Floats
     weights: Floats
     groups: Ints
     base: Base
-    n_categories: Ints
+    places: Ints
+    coordinates: Coordinates
     relevance: Floats
     shown: Bools
     time: int | None
-    n_table: int  # the rows of the whole table
-    held: Ints  # the places in it of those that will be predicted
+    n_table: int
+    held: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     shared: Callable[[Callable[["Task"], Any]], Any] | None = None
     # What parts note down on the folds, for their final fit.
     notes: dict[Any, list[Any]] = field(default_factory=dict)
 
     @classmethod
-    def plain(cls, source: Source, z: Floats, groups: Ints, hidden: list[int | None]) -> "Task":
+    def plain(cls, rows: Floats, z: Floats, groups: Ints, coordinates: Coordinates) -> "Task":
         """The whole table, with nothing to build on."""
-        rows, n, n_categories = (
-            blanked(source.rows(), hidden),
-            len(z),
-            source.coordinates.n_categories,
-        )
+        n, p = rows.shape
         return cls(
-            rows=rows, source=source, z=z, weights=np.ones(n), groups=groups,
-            base=Base.nothing(n), n_categories=n_categories,
-            relevance=relevance(rows, n_categories, z, None, source.coordinates.located),
-            shown=np.ones(rows.shape[1], np.bool_),
-            time=None, n_table=n, held=np.empty(0, np.int64),
-        )  # fmt: skip
+            rows=rows,
+            z=z,
+            weights=np.ones(n),
+            groups=groups,
+            base=Base.nothing(n),
+            places=np.arange(n),
+            coordinates=coordinates,
+            relevance=relevance(rows, coordinates.n_categories, z, None, coordinates.located),
+            shown=np.ones(p, np.bool_),
+            time=None,
+            n_table=n,
+        )
 
     @property
     def final(self) -> bool:
@@ -146,7 +127,7 @@ class Task:
     @lazy
     def crowds(self) -> Ints | None:
         """On a map, how many rows lie about each."""
-        located = self.source.coordinates.located
+        located = self.coordinates.located
         return crowd_sizes(self.rows[:, located]) if located.any() else None
 
     def sample(self, most: int) -> "Task":
@@ -159,9 +140,14 @@ class Task:
 
     def take(self, some: Ints) -> "Task":
         return replace(
-            self, rows=self.rows[some], z=self.z[some], weights=self.weights[some],
-            groups=self.groups[some], base=self.base.take(some), source=self.source.take(some),
-        )  # fmt: skip
+            self,
+            rows=self.rows[some],
+            z=self.z[some],
+            weights=self.weights[some],
+            groups=self.groups[some],
+            base=self.base.take(some),
+            places=self.places[some],
+        )
 
     @lazy
     def for_trees(self) -> tuple[Ints, Floats, Ints]:
@@ -169,10 +155,10 @@ class Task:
         columns = most_relevant(self.relevance)
         columns = columns[(columns != self.time) | (len(columns) == 1)]
         more = np.zeros(self.base.features.shape[1], np.int64)
-        seen = self.rows  # A large table is not copied without need.
-        if len(columns) < seen.shape[1] or len(more):
+        seen = self.coordinates.pooled(self.rows)
+        if len(columns) < seen.shape[1] or len(more):  # A large table is not copied without need.
             seen = np.hstack([seen[:, columns], self.base.features])
-        return columns, seen, np.append(few_categories(self.n_categories[columns]), more)
+        return columns, seen, np.append(self.coordinates.n_levels[columns], more)
 
     @lazy
     def _ranks(self) -> Ranks:
@@ -191,7 +177,7 @@ class Task:
         """Rounded, as the last digits of a matrix product depend on the machine's threads."""
         return (self.z - (self.base.offsets if base is None else self.base.fits[:, base])).round(6)
 
-    def grow(self, recipe: Recipe, base: int | None, seed: int) -> TreePart:
+    def grow(self, recipe: Recipe, base: int | None, seed: int) -> Part:
         columns, seen, _ = self.for_trees
         trees = grow_ensemble(seen, self._ranks, self.left_by(base), self.weights, recipe, seed)
-        return TreePart(columns, trees, base)
+        return Part(trees, columns, base)

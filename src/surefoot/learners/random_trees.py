@@ -1,8 +1,8 @@
 """Extremely randomised trees: averaged on the errors of straight lines, and boosted."""
 
 from surefoot.engine.ensembles import Recipe
-from surefoot.learners.basis import LINE
 from surefoot.learners.part import Part, Task
+from surefoot.primitives.basis import LINE
 
 LARGE = 6000  # rows. On more, boosting with the best cuts does most of the work
 

@@ -1,38 +1,131 @@
-"""Three nested smooth fits that carry a trend into a gap: lines, curves and a surface."""
+"""Three nested smooth fits that carry a trend into a gap: lines, curves and a surface.
 
-from dataclasses import dataclass
+Each is a ridge regression whose groups of features are shrunk by their own amounts. Rows arrive in
+`Coordinates`.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import null_space
 
 from surefoot.arrays import Bools, Floats, Ints
-from surefoot.learners.basis import CURVE, LINE, SURFACE, Basis
+from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.mixed import MISSING_CODE
+from surefoot.engine.correlations import ROUGH
+from surefoot.engine.process import Covariance
+from surefoot.engine.threads import map_blocks
 from surefoot.learners.ridge import Ridge
-from surefoot.stored import stored
+from surefoot.primitives.basis import CURVE, LINE, SURFACE, LinearBasis
+from surefoot.primitives.expansion import KernelExpansion
 
-BLOCK_ROWS = 2048
+MOST_LINEAR, MOST_SPLINES, MOST_IN_KERNEL = 300, 12, 24
+N_KNOTS, CENTRES_PER_COLUMN, MOST_CENTRES = 12, 48, 256
 
 
-@stored("trend")
-@dataclass
-class Trend:
-    basis: Basis
-    coefficients: Floats  # (features, 3)
+class Trend(NamedTuple):
+    """The `kernel` belongs to the surface alone."""
+
+    basis: LinearBasis
+    kernel: KernelExpansion
 
     def __call__(self, rows: Floats) -> Floats:
         """The three fits, `(n, 3)`."""
-        found = np.empty((len(rows), 3))
-        for start in range(0, len(rows), BLOCK_ROWS):
-            at = slice(start, start + BLOCK_ROWS)
-            found[at] = self.basis.values(rows[at], self.coefficients)
-        return found
+
+        def block(at: slice) -> Floats:
+            fits = self.basis(rows[at])
+            fits[:, SURFACE] += self.kernel(rows[at])
+            return fits
+
+        return np.vstack(map_blocks(block, len(rows), 2048, None))
+
+
+def _whitening(penalty: Floats) -> Floats:
+    """Columns `W` with `W' penalty W = I`, which turn a penalty into a plain ridge."""
+    variances, axes = np.linalg.eigh(penalty)
+    kept = variances > 1e-7 * variances.max()
+    return np.asarray(axes[:, kept] / np.sqrt(variances[kept]))
+
+
+def _spline(values: Floats, n_rows: int) -> tuple[Floats, Floats]:
+    """Knots, and the mixing of a natural cubic spline on which a ridge penalises curvature."""
+    n_knots = min(N_KNOTS, len(values), max(n_rows // 10, 3))
+    knots = np.quantile(values, np.linspace(0, 1, n_knots))
+    natural = null_space(np.vstack([np.ones(n_knots), knots]))
+    bending = natural.T @ np.abs(knots[:, None] - knots) ** 3 @ natural
+    return knots, natural @ _whitening(bending)
+
+
+def _basis(rows: Floats, n_categories: Ints, ranked: Ints) -> LinearBasis:
+    """Of the `ranked` columns, the most relevant first."""
+    numbers: list[int] = []
+    indicators: list[tuple[int, int]] = []
+    splines: dict[int, tuple[Floats, Floats]] = {}
+    for j in ranked.tolist():
+        if len(numbers) + len(indicators) >= MOST_LINEAR:
+            break
+        missing = np.isnan(rows[:, j])
+        values = np.unique(rows[~missing, j])
+        if n_categories[j]:
+            indicators += [(j, int(code)) for code in values]
+        elif len(values) > 1:
+            numbers.append(j)
+            if len(values) > 2 and len(splines) < MOST_SPLINES:
+                splines[j] = _spline(values, len(rows))
+        if missing.any() and len(values):
+            indicators.append((j, MISSING_CODE))
+    return LinearBasis(
+        numbers=numbers,
+        indicators=np.array(indicators, np.int64).reshape(-1, 2),
+        bent=[*splines],
+        knots=[knots for knots, _ in splines.values()],
+        mixings=[mixing for _, mixing in splines.values()],
+        multiplied=numbers[:4],
+        largest_factor=4.0,
+        coefficients=np.empty(0),
+    )
+
+
+def plain_matern(sources: Ints, stretches: Floats) -> Covariance:
+    """With variance 1 and nothing added. `stretches` is one over each squared length."""
+    return Covariance(ROUGH, sources, np.append([0, -np.inf, 0], np.log(stretches)), 0.0)
+
+
+def _kernel(
+    rows: Floats, coordinates: Coordinates, relevance: Floats, ranked: Ints
+) -> KernelExpansion:
+    """A process seen through some of the rows (Williams & Seeger 2001).
+
+    Its length along a column is one over the root of that column's relevance.
+    """
+    columns = ranked[:MOST_IN_KERNEL]
+    space = coordinates.space(rows, columns)
+    covariance = plain_matern(space.sources, relevance[columns] / relevance[columns].sum())
+    kernel = KernelExpansion.empty(columns, space, None, covariance)
+    n_centres = min(CENTRES_PER_COLUMN * len(columns) or 1, MOST_CENTRES, len(rows) // 2 + 1)
+    chosen = np.random.default_rng(0).permutation(len(rows))[:n_centres]
+    return replace(kernel, points=kernel.view(rows[chosen]))
 
 
 class TrendLearner:
-    """A basis on some rows. Its penalties are tuned once, and serve any subset of the rows."""
+    """The features of some rows. Penalties are tuned once, and serve any subset of the rows."""
 
-    def __init__(self, basis: Basis, rows: Floats, weights: Floats) -> None:
-        self.basis = basis
-        tiers, blocks = zip(*self.basis.blocks(rows), strict=True)
+    def __init__(
+        self,
+        rows: Floats,
+        weights: Floats,
+        coordinates: Coordinates,
+        relevance: Floats,
+        shown: Bools,
+    ) -> None:
+        ranked = np.argsort(-relevance, kind="stable")
+        ranked = ranked[shown[ranked]]
+        self.basis = _basis(rows, coordinates.n_categories, ranked)
+        self.kernel = kernel = _kernel(rows, coordinates, relevance, ranked)
+        self.whitening = _whitening(kernel.covariance(kernel.points, kernel.points))
+        of_kernel = kernel.covariance(kernel.view(rows), kernel.points) @ self.whitening
+        tiers, blocks = zip(*self.basis.blocks(rows), (SURFACE, of_kernel), strict=True)
         self.features = np.hstack(blocks)
         self.groups = np.repeat(range(len(blocks)), [block.shape[1] for block in blocks])
         self.tiers = np.array(tiers)[self.groups]
@@ -44,26 +137,30 @@ class TrendLearner:
         weighted = self.features[rows] * np.sqrt(self.weights[rows, None])
         return np.asarray(weighted.T @ weighted)
 
-    def _tune(self, z: Floats, tier: int, start: Ridge | None = None) -> Ridge:
-        weighted, groups = self.weights * z, self.groups[self.tiers <= tier]
+    def ridge(self, z: Floats, tier: int, start: Ridge | None = None) -> Ridge:
+        weighted = self.weights * z
+        groups = self.groups[self.tiers <= tier]
         return Ridge.tune(self.gram, self.features.T @ weighted, weighted @ z, groups, start)
 
     def evidence(self, z: Floats) -> float:
         """The log evidence for the curves, for each row."""
-        return self._tune(z, CURVE).evidence / float(self.weights.sum()) - 0.5  # for the misfit
+        return self.ridge(z, CURVE).evidence / float(self.weights.sum()) - 0.5  # for the misfit
 
     def tune(self, z: Floats) -> list[Ridge]:
-        curve = self._tune(z, CURVE)
-        return [self._tune(z, LINE), curve, self._tune(z, SURFACE, curve)]
+        curve = self.ridge(z, CURVE)
+        return [self.ridge(z, LINE), curve, self.ridge(z, SURFACE, curve)]
 
     def gram_of(self, places: Ints) -> Floats:
         kept = np.isin(np.arange(len(self.weights)), places)
         return self._gram(kept) if 2 * len(places) < len(kept) else self.gram - self._gram(~kept)
 
-    def fit(self, ridges: list[Ridge], gram: Floats, places: Ints, z: Floats) -> Trend:
-        """To the rows at `places`, given their `gram_of` and their targets."""
+    def solve(self, ridges: list[Ridge], gram: Floats, places: Ints, z: Floats) -> Floats:
+        """Coefficients for the rows at `places`, given their `gram_of` and their targets."""
         moments = np.bincount(places, self.weights[places] * z, len(self.weights)) @ self.features
-        return Trend(self.basis, np.column_stack([ridge.solve(gram, moments) for ridge in ridges]))
+        return np.column_stack([ridge.solve(gram, moments) for ridge in ridges])
 
-    def values(self, trend: Trend) -> Floats:
-        return np.asarray(self.features @ trend.coefficients)
+    def trend(self, coefficients: Floats) -> Trend:
+        n_plain = len(coefficients) - self.whitening.shape[1]
+        dual = self.whitening @ coefficients[n_plain:, SURFACE]
+        basis = replace(self.basis, coefficients=coefficients[:n_plain])
+        return Trend(basis, replace(self.kernel, dual=dual))

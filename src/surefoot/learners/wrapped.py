@@ -1,7 +1,7 @@
 """The user's own estimator, fitted."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from sklearn.utils import _safe_indexing
 
 from surefoot.arrays import Bools, Floats, Table
-from surefoot.columns.cells import as_frame_or_numbers
+from surefoot.columns.cells import CATEGORY, NUMBER, as_frame_or_numbers
 from surefoot.columns.encoding import Columns
 from surefoot.columns.space import Space
 from surefoot.columns.transform import Transform
@@ -21,6 +21,22 @@ from surefoot.estimator import TableEstimator
 from surefoot.foreign import innermost
 from surefoot.learners.learner import Prediction
 from surefoot.stored import stored
+
+# How an estimator is handed the table: as it came; with text as categories and dates as days; or as
+# the points of a space.
+AS_GIVEN, TYPED = "as given", "typed"
+Form = str | Space
+
+
+def readable(X: Table, rows: Floats, columns: Columns, dropped: int | None, form: Form) -> Table:
+    """`X` is the result of `own_table`, and `rows` are its rows encoded."""
+    if isinstance(form, Space):
+        return form.points(rows)
+    if form == AS_GIVEN:
+        return X
+    kinds = [CATEGORY if kind == CATEGORY else NUMBER for kind in columns.kinds]
+    table = replace(columns, kinds=kinds).decode(rows)
+    return table.iloc[:, np.arange(len(kinds)) != dropped]
 
 
 def _filled(X: Table, missing: Bools, fills: Floats) -> Table:
@@ -64,7 +80,7 @@ def own_quantiles(estimator: Any, X: Table, levels: Floats) -> Floats | None:
 @stored("wrapped")
 @dataclass
 class Wrapped:
-    """With `space`, the estimator could not read the table and is given numbers.
+    """The estimator, and the `form` in which it can read a table.
 
     `dropped` is a column that it is not given. `fills` has the median of each number column that
     was never missing, and NaN for the others. `levels` are those at which it is asked for
@@ -74,7 +90,7 @@ class Wrapped:
     estimator: Any
     columns: Columns
     dropped: int | None
-    space: Space | None
+    form: Form
     fills: Floats
     transform: Transform
     levels: Floats
@@ -102,7 +118,7 @@ class Wrapped:
         if not len(rows):
             none = (lambda: np.empty((0, len(self.levels)))) if len(self.levels) else None
             return Prediction(np.empty(0), np.empty(0), none)
-        given = table if self.space is None else self.space.points(rows)
+        given = readable(table, rows, self.columns, self.dropped, self.form)
         try:
             found = self.estimator.predict(given)
         except (TypeError, ValueError):
@@ -110,7 +126,7 @@ class Wrapped:
             missing = (np.isnan(rows) & ~np.isnan(self.fills))[:, kept]
             if not missing.any():
                 raise
-            found = self.estimator.predict(given := _filled(table, missing, self.fills[kept]))
+            found = self.estimator.predict(given := _filled(given, missing, self.fills[kept]))
         means = self._finite(found, len(rows))
         quantiles = partial(self._quantiles, given, len(rows)) if len(self.levels) else None
         return Prediction(self.transform(means), means, quantiles)

@@ -10,6 +10,7 @@ from surefoot.arrays import Floats
 from surefoot.columns.encoding import Columns
 from surefoot.evaluation.leaks import leaking_columns
 from surefoot.model import SurefootRegressor
+from surefoot.notes import WARNING, Note
 from surefoot.report.points import Point, percent
 from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
@@ -115,15 +116,22 @@ def accuracy_of(target: Target) -> Point:
     return accuracy(target.left_out.y, target.left_out.means, target.y, target.name)
 
 
+def noted_warnings(notes: list[Note]) -> list[Point]:
+    return [
+        Point("", own.for_the_command, warning=True) for own in notes if own.severity == WARNING
+    ]
+
+
 def model_warnings(model: SurefootRegressor | SparsityTest, y: dict[str, Floats]) -> list[Point]:
     """`y` has the targets that a sparsity test was given. A regressor has its own."""
-    test, poor = model, []
+    test, noted, poor = model, [], []
     if isinstance(model, SurefootRegressor):
         test, y = model.sparsity_test_, {target.name: target.y for target in model.targets_}
+        noted = noted_warnings(model.noted_)
         poor = [point for point in map(accuracy_of, model.targets_) if point.warning]
     assert isinstance(test, SparsityTest)
     found = (
         leaks(test.columns_, test.rows_, own, name, test.reference_.hidden)
         for name, own in y.items()
     )
-    return [*chain(*found), *poor]
+    return [*noted, *chain(*found), *poor]

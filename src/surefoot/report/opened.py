@@ -72,7 +72,7 @@ class Opening:
                 self.whys[target.name] = Contributions(target, new.test, n_jobs)
             whys = [*_whys(self.whys[target.name], new)]
         for i, (lower, upper) in enumerate(ends):
-            shape = _shape(quantiles[i], lower, upper, grid.step / grid.divisor if grid else 0)
+            shape = _shape(quantiles[i], lower, upper, grid.spacing if grid else 0)
             yield Account(clipped(target.name, LONGEST_CELL), shape, whys[i] if whys else None)
 
     def accounts(self, kept: Kept) -> list[tuple[Account, ...]]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surefoot.answers.audit import Audit, Outcomes, audit
+from surefoot.answers.audit import Audit, Audited, audit
 from surefoot.answers.totals import numbered
 from surefoot.arrays import Floats
 from surefoot.calibration.joint import joint_coverage
@@ -63,7 +63,7 @@ class Review:
         for k, target in enumerate(self.model.targets_):
             if not np.isnan(y[:, k]).all():
                 means, lower, upper = results[:, 3 * k : 3 * k + 3].T
-                seen = Outcomes(rows, y[:, k], means, lower, upper, flagged, groups)
+                seen = Audited(rows, y[:, k], means, lower, upper, flagged, groups)
                 found.append(audit(target, self.test, seen, self.coverage, n))
         return found
 

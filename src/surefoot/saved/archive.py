@@ -18,9 +18,10 @@ from surefoot.files.schema import Schema
 from surefoot.saved.checks import check_indices
 from surefoot.saved.layout import Reader, Writer
 from surefoot.saved.version_1 import FirstReader
+from surefoot.saved.version_2 import SecondReader
 
-FORMAT, VERSION = "surefoot model", 2
-READERS = {1: FirstReader, VERSION: Reader}
+FORMAT, VERSION = "surefoot model", 3
+READERS = {1: FirstReader, 2: SecondReader, VERSION: Reader}
 DIGEST_LENGTH = 64
 TRAINING_DATA = "A model file holds its training data. Share it only as you would share that data."
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from surefoot.calibration.similar import SimilarRows
+from surefoot.calibration.calibration import Calibration
 from surefoot.engine.empty_space import MOST_AXES, N_DIRECTIONS
 from surefoot.engine.forest import Forest
 from surefoot.engine.growth import LEAF, SUBSET
@@ -15,6 +15,7 @@ from surefoot.engine.kernel_fits import Sites
 from surefoot.engine.local_polynomial import count_terms
 from surefoot.engine.trees import Trees
 from surefoot.engine.windows import WINDOWS
+from surefoot.forecasts.curves import LEVELS
 from surefoot.regressors.kernel_windows import WindowSmoother
 from surefoot.regressors.knn import KNNRegressor
 from surefoot.regressors.leaves import LeafSmoother
@@ -131,12 +132,12 @@ def _voids(voids: Voids) -> bool:
     return shapes == ((n, 3), (n, 2), (n, 2), (n,)) and voids.view.projection.shape[1] == 3
 
 
-def _similar_rows(similar: SimilarRows) -> bool:
-    n = similar.forest.leaf_rows.shape[1]
-    return _is(similar.z, np.float64, n) and _is(similar.weights, np.float64, n)
+def _calibration(calibration: Calibration) -> bool:
+    return _is(calibration.levels, np.float64, len(LEVELS))
 
 
 _CHECKS: dict[type, Any] = {
+    Calibration: _calibration,
     Trees: _trees,
     Forest: _forest,
     LeafSmoother: _leaf_smoother,
@@ -145,7 +146,6 @@ _CHECKS: dict[type, Any] = {
     WindowSmoother: _window_smoother,
     Balls: _balls,
     Voids: _voids,
-    SimilarRows: _similar_rows,
 }
 
 

@@ -155,6 +155,9 @@ class Reader:
     def each(self, nodes: dict[str, Any]) -> dict[str, Any]:
         return {name: self(node) for name, node in nodes.items()}
 
+    def build(self, name: str, fields: dict[str, Any] | None, settings: dict[str, Any]) -> Any:
+        return build(name, fields, settings)
+
     def part(self, node: dict[str, Any]) -> Any:
         if "same" in node:
             return self.built[node["same"]]
@@ -163,7 +166,7 @@ class Reader:
             kind = getattr(model_selection, SPLITTERS[SPLITTERS.index(node["splitter"])])
             return kind(**settings)
         fields = None if node["fields"] is None else self.each(node["fields"])
-        self.built.append(build(node["part"], fields, settings))
+        self.built.append(self.build(node["part"], fields, settings))
         return self.built[-1]
 
     def __call__(self, node: Any) -> Any:

@@ -14,6 +14,7 @@ from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
 
 MOST_CELLS, FEWEST_ROWS = 4_000_000, 10_000
+N_NEAREST = 3
 
 
 @stored("distance")
@@ -78,8 +79,11 @@ class Distance:
         squares = np.bincount(self.sources, offsets**2, len(row))
         return np.asarray((squares / max(squares.sum(), 1e-300)).round(9))
 
-    def statistic(self, rows: Floats, skip: Ints) -> Floats:
+    def mean_distances(self, rows: Floats, skip: Ints | None) -> Floats:
         distances = self.neighbours.query(self.points(rows), self.k, skip)[0]
-        means = distances.mean(axis=1, where=np.isfinite(distances))
+        return np.asarray(distances.mean(axis=1, where=np.isfinite(distances)))
+
+    def statistic(self, rows: Floats, skip: Ints) -> Floats:
+        means = self.mean_distances(rows, skip)
         # The logarithm evens out a long tail; the thesis's own statistic stands alone.
         return np.asarray(means if self.stretch is None else np.log(means + 1e-12))

@@ -15,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.encoding import Columns
-from surefoot.columns.training import ColumnRoles, TrainingTable
+from surefoot.columns.response import as_groups, as_response
+from surefoot.columns.training import TrainingTable
 from surefoot.errors import InputError
 from surefoot.estimator import (
     TableEstimator,
@@ -30,6 +31,7 @@ from surefoot.folds.copies import Distinct
 from surefoot.folds.groups import NOBODY
 from surefoot.relevance import relevance
 from surefoot.sparsity.batch import BatchCounts, BatchVerdict
+from surefoot.sparsity.distance import N_NEAREST, Distance
 from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence
 from surefoot.sparsity.holes import empty_interior, find_holes, hole_table
 from surefoot.sparsity.lookup import Lookup
@@ -38,14 +40,14 @@ from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.times import Period
 from surefoot.stored import stored
 
-DEFAULT_NEIGHBOURS = {"adaptive": 3, "mean_distance": 30}
-N_NEAREST = 3
+DEFAULT_NEIGHBOURS = {"adaptive": N_NEAREST, "mean_distance": 30}
 
 
 class Tested(NamedTuple):
     scores: Floats  # `Evidence.by_view`
     p_values: Floats
-    unknown_relevance: Floats
+    nearest: Floats  # `Distance.mean_distances`
+    unmet: Floats  # `Evidence.unknown_relevance`
 
 
 @stored("SparsityTest")
@@ -117,8 +119,8 @@ class SparsityTest(TableEstimator):
         """
         rows, found = self._learn_columns(X), None
         adaptive, n_categories = self.statistic == "adaptive", self.columns_.n_categories
-        response = y if adaptive and y is not None else np.zeros(len(rows))
-        table = TrainingTable.read(self.columns_, ColumnRoles(), rows, response, groups, None)
+        response = as_response(y, len(rows)) if adaptive and y is not None else np.zeros(len(rows))
+        table = TrainingTable.of(self.columns_, rows, response, as_groups(groups, len(rows)))
         codes = table.groups
         if adaptive:
             table, _, codes, _ = Distinct.of(table)
@@ -134,8 +136,12 @@ class SparsityTest(TableEstimator):
         weights: Floats,
         relevance: Floats | None,
         period: Period | None,
+        distance: Distance | None = None,
     ) -> Self:
-        """`fit` for a table that is already encoded and grouped, as in `SurefootRegressor`."""
+        """`fit` for a table that is already encoded and grouped, as in `SurefootRegressor`.
+
+        Its `distance` is used if that is the one which the settings ask for.
+        """
         one_of(self.statistic, "statistic", DEFAULT_NEIGHBOURS)
         share(self.alpha, "alpha")
         adaptive, (n, p) = self.statistic == "adaptive", reference.rows.shape
@@ -149,10 +155,12 @@ class SparsityTest(TableEstimator):
         self.columns_, self.n_features_in_ = columns, columns.n_given
         self.reference_, self.period_ = reference, period
         self.relevance_ = np.full(p, 1 / p) if relevance is None else relevance
+        if distance is None or not (adaptive and self.scale and distance.k == k):
+            counted = np.ones(p) if adaptive and relevance is None else relevance
+            distance = Distance.learn(reference, k, self.scale, counted)
         self.evidence_ = Evidence.learn(
-            reference, weights, relevance, adaptive=adaptive, k=k, scale=self.scale,
-            n_jobs=self.n_jobs,
-        )  # fmt: skip
+            reference, weights, relevance, distance, self.scale, self.n_jobs
+        )
         self.notes_ = self._notes()
         if not self.can_flag:
             warnings.warn(self.notes_[0], UserWarning, stacklevel=4)
@@ -193,6 +201,14 @@ class SparsityTest(TableEstimator):
             ]
         return []
 
+    def in_one_precision(self, rows: Floats) -> Floats:
+        """Encoded rows, with any training value that came in another precision put as it was."""
+        return self.evidence_.single.in_one_precision(rows)
+
+    def _encode(self, X: Table) -> Floats:
+        rows = super()._encode(X)
+        return self.in_one_precision(rows)
+
     def p_values(self, X: Table) -> Floats:
         """For each row, `(n,)`, the share of left-out training rows that are at least as lonely."""
         return self.test_encoded(self._encode(X), self.n_jobs).p_values
@@ -200,11 +216,12 @@ class SparsityTest(TableEstimator):
     def test_encoded(self, rows: Floats, n_jobs: int | None) -> Tested:
         """All that the test finds of encoded rows, short of the words."""
         evidence, seen = self.evidence_, self.reference_.hide(rows)
-        scores = evidence.by_view(seen, n_jobs)
+        scores, nearest = evidence.by_view(seen, n_jobs)
         p_values = evidence.p_values(scores.max(axis=1))
         if self.period_ is not None:
             p_values[self.period_.is_odd(rows)] = evidence.least_p_value
-        return Tested(scores, p_values, evidence.unknown_relevance(seen, scores, self.relevance_))
+        unmet = evidence.unknown_relevance(seen, scores, self.relevance_)
+        return Tested(scores, p_values, nearest, unmet)
 
     def explain(self, X: Table) -> pd.DataFrame:
         """A table with the index of `X`, and these columns.
@@ -245,17 +262,23 @@ class SparsityTest(TableEstimator):
             found.setdefault(i, []).insert(0, finding)
         return found
 
-    def _sentences(self, findings: dict[int, list[Finding]], n: int) -> ExtensionArray:
+    def _sentences(
+        self, findings: dict[int, list[Finding]], n: int, remarks: dict[int, str]
+    ) -> ExtensionArray:
         texts = [""] * n
         for i, found in findings.items():
             texts[i] = sentence(found)
+        for i, remark in remarks.items():
+            texts[i] = "; ".join(filter(None, [texts[i], remark]))
         if not self.can_flag:
             texts = ["; ".join(filter(None, [t, "too few training rows to test"])) for t in texts]
         return pd.array(texts, dtype=str)
 
-    def sentences(self, X: Table, encoded: Floats, tested: Tested) -> ExtensionArray:
-        """Only the `reason` column of `explain_tested`."""
-        return self._sentences(self._findings(X, encoded, tested.scores), len(encoded))
+    def sentences(
+        self, X: Table, encoded: Floats, tested: Tested, remarks: dict[int, str]
+    ) -> ExtensionArray:
+        """Only the `reason` column of `explain_tested`, which ends with any `remarks` on a row."""
+        return self._sentences(self._findings(X, encoded, tested.scores), len(encoded), remarks)
 
     def explain_tested(self, X: Table, encoded: Floats, tested: Tested) -> pd.DataFrame:
         """`reasons` for rows that have been through `test_encoded`."""
@@ -264,7 +287,7 @@ class SparsityTest(TableEstimator):
         result = {
             "p_value": tested.p_values,
             "flagged": tested.p_values < self.alpha,
-            "reason": self._sentences(findings, len(each)),
+            "reason": self._sentences(findings, len(each), {}),
             "kind": pd.array([own[0].kind if own else "" for own in each], dtype=str),
             "columns": [[names[j] for finding in own for j in finding.columns] for own in each],
         }

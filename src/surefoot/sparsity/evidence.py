@@ -50,9 +50,7 @@ class Evidence:
         reference: Reference,
         weights: Floats,
         relevance: Floats | None,
-        *,
-        adaptive: bool,
-        k: int,
+        distance: Distance,
         scale: bool,
         n_jobs: int | None,
     ) -> "Evidence":
@@ -60,7 +58,7 @@ class Evidence:
         n, p = rows.shape
         counted = np.ones(p) if relevance is None else relevance
         single = SingleColumns(reference, counted)
-        distance = Distance.learn(reference, k, scale, counted if adaptive else None)
+        adaptive = distance.stretch is not None
         views: list[tuple[View, float]] = [(distance, DISTANCE_SHARE)]
         if adaptive:
             with serial_blas():
@@ -125,11 +123,15 @@ class Evidence:
             statistics[:, v] -= doubt * discounts
         return statistics
 
-    def by_view(self, rows: Floats, n_jobs: int | None) -> Floats:
-        """New rows' scores in each of `views`, and last for anything unseen."""
+    def by_view(self, rows: Floats, n_jobs: int | None) -> tuple[Floats, Floats]:
+        """New rows' scores in each of `views` and for anything unseen; and their distances."""
         rows = self.single.rounded(rows) if len(self.views) > 1 else rows
         skip = np.full(len(rows), NOBODY)
-        return self._on_one_scale(self._statistics(rows, skip, n_jobs), rows, skip)
+        statistics = self._statistics(rows, skip, n_jobs)
+        nearest = (
+            statistics[:, 0].copy() if self.distance.stretch is None else np.exp(statistics[:, 0])
+        )
+        return self._on_one_scale(statistics, rows, skip), nearest
 
     @property
     def least_p_value(self) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.engine.empty_space import gaps_around, places_in
 from surefoot.folds.groups import NOBODY, SHARED, sole_groups
 from surefoot.lazy import lazy
@@ -13,6 +13,11 @@ from surefoot.sparsity.unseen import FEW_VALUES
 from surefoot.stored import stored
 
 N_LEADING, MOST_ROWS, MOST_CROWDED = 3, 12_000, 40
+
+
+def _are_single(x: Floats) -> Bools:
+    with np.errstate(over="ignore"):
+        return np.asarray(x.astype(np.float32) == x)
 
 
 @dataclass
@@ -48,6 +53,33 @@ class Line:
         """The chance that two rows have the same value."""
         counts = self.counts.astype(np.float64)
         return float(counts @ (counts - 1) / self.n_rows**2)
+
+    @lazy
+    def is_single(self) -> bool:
+        """Whether single precision holds every value."""
+        return bool(_are_single(self.values).all())
+
+    def in_one_precision(self, x: Floats) -> Floats:
+        """Where one side has passed through single precision, 0.7 and 0.699999988 are one value."""
+        places = np.flatnonzero(_are_single(x) != self.is_single)
+        if not len(places):
+            return x
+        x, values = x.copy(), self.values
+        own = x[places]
+        above = np.minimum(places_in(values, own), len(values) - 1)
+        nearest = np.where(
+            own - values[above - 1] < values[above] - own,
+            values[np.maximum(above - 1, 0)],
+            values[above],
+        )
+        with np.errstate(over="ignore"):
+            same = np.isfinite(own.astype(np.float32)) & (
+                own.astype(np.float32) == nearest.astype(np.float32)
+            )
+        # Large numbers that lie close together, such as seconds since 1970, may truly differ so.
+        same &= np.abs(own - nearest) <= 1e-4 * (values[-1] - values[0] or np.inf)
+        x[places[same]] = nearest[same]
+        return x
 
     def around(self, rows: Floats, skip: Ints) -> Floats:
         """The results of `gaps_around`, `(6, n)`."""
@@ -135,6 +167,12 @@ class SingleColumns:
                 rows[:, line.column] = line.rounded(rows)
         return rows
 
+    def in_one_precision(self, rows: Floats) -> Floats:
+        """In place."""
+        for line in self.lines:
+            rows[:, line.column] = line.in_one_precision(rows[:, line.column])
+        return rows
+
     def by_column(self, rows: Floats, skip: Ints) -> Floats:
         """The surprise `(n, len(lines))` in each column."""
         surprises = np.empty((len(rows), len(self.lines)))
@@ -152,6 +190,6 @@ class SingleColumns:
 
 
 def leading_columns(reference: Reference, relevance: Floats) -> Ints:
-    """The few continuous columns that matter most. Holes are cut, and distances taken, in them."""
+    """The few continuous columns that matter most. Holes are cut in them."""
     some = replace(reference, used=reference.used[:: -(-len(reference.used) // MOST_ROWS)])
     return SingleColumns(some, relevance).continuous()[:N_LEADING]

@@ -1,4 +1,4 @@
-"""How far a row lies from a set of training rows, in standard deviations weighted by relevance."""
+"""How far a row lies from the rows that a model learnt from, as the scale of its error sees it."""
 
 from dataclasses import dataclass, replace
 
@@ -7,90 +7,88 @@ import numpy as np
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.asinh import AsinhScale
 from surefoot.columns.space import centres_and_spreads, snap
-from surefoot.neighbours import Neighbours, distances_to
+from surefoot.lazy import lazy
+from surefoot.neighbours import distances_to
+from surefoot.sparsity.distance import N_NEAREST, Distance
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
+from surefoot.terms import AVERAGE_ERRORS, TARGET_DEVIATIONS, Term, Terms
 
-N_DISTANCES, OUTSIDE = 3, 2  # the last distance is that beyond the range
+# The errors that a unit of each distance is expected to add, before holes are rehearsed. They were
+# tuned on the carved main tables, the maps and tables drawn by lot.
+NEAREST, GAP, OUTSIDE = 1.5, 1.5, 0.8
 
 
 @stored("support")
-@dataclass
+@dataclass(frozen=True)
 class Support:
-    """`leading` are the few continuous columns that matter most, apart from any location.
-
-    Distances are taken from the rows of the table that are `indexed`.
-    """
+    """`distance` is the sparsity test's own measure, in which columns count by `relevance`."""
 
     reference: Reference
-    indexed: Ints
-    asinh: AsinhScale
-    spreads: Floats
+    distance: Distance
     relevance: Floats
-    leading: Ints
-    n_neighbours: int = 3
-    just_outside: float = 0.005
-    absurd: float = 5.0  # standard deviations beyond the range, in any column at all
 
     @classmethod
-    def learn(cls, reference: Reference, relevance: Floats, leading: Ints) -> "Support":
-        sample = reference.sample
-        asinh = AsinhScale.learn(sample.rows, reference.n_categories)
-        # A normal column's is 0.29. One that is nearly constant must not magnify its distances.
-        spreads = np.maximum(centres_and_spreads(asinh(sample.rows))[1], 0.25)
-        spreads = np.where(reference.n_categories, 1, spreads)
-        return cls(reference, sample.used, asinh, spreads, relevance, leading)
-
-    def __post_init__(self) -> None:
-        scaled, points = self._placed(replace(self.reference, used=self.indexed).rows)
-        self.values = [np.unique(x[~np.isnan(x)]) for x in scaled.T]
-        self.had_missing = np.isnan(scaled).any(axis=0)
-        self.neighbours = Neighbours(points)
+    def learn(cls, reference: Reference, relevance: Floats) -> "Support":
+        k = min(N_NEAREST, len(reference.used) - 1)
+        return cls(reference, Distance.learn(reference, k, True, relevance), relevance)
 
     def among(self, used: Ints) -> "Support":
         """The same measures, taken from these rows of the table alone."""
-        return replace(self, indexed=replace(self.reference, used=used).sample.used)
+        indexed = self.distance.reference.used
+        kept = used if len(used) <= len(indexed) else indexed[np.isin(indexed, used)]
+        distance = replace(self.distance, reference=replace(self.reference, used=kept))
+        found = Support(replace(self.reference, used=used), distance, self.relevance)
+        vars(found)["_units"] = self._units
+        return found
 
-    def _placed(self, rows: Floats) -> tuple[Floats, Floats]:
-        """The rows with both tails drawn in, and as points. A logarithm would stretch one tail."""
-        scaled, location = snap(self.asinh(rows) / self.spreads), self.reference.location
-        points = scaled[:, self.leading] * np.sqrt(self.relevance[self.leading])
-        if location is not None:
-            places = location.points(rows)
-            scaled[:, location.columns] = places[:, :2]
-            points = np.hstack([points, places * np.sqrt(self.relevance[location.columns[0]])])
-        return scaled, np.nan_to_num(points) if points.shape[1] else np.zeros((len(rows), 1))
+    @lazy
+    def _units(self) -> tuple[AsinhScale, Floats]:
+        rows, n_categories = self.distance.reference.rows, self.reference.n_categories
+        asinh = AsinhScale.learn(rows, n_categories)
+        # A normal column's is 0.29. One that is nearly constant must not magnify its distances.
+        spreads = np.maximum(centres_and_spreads(asinh(rows))[1], 0.25)
+        return asinh, np.where(n_categories, 1, spreads)
 
-    def measure(self, rows: Floats) -> Floats:
-        """Five numbers for each row.
+    def _scaled(self, rows: Floats) -> Floats:
+        asinh, spreads = self._units
+        scaled = snap(asinh(rows) / spreads)
+        if (location := self.reference.location) is not None:
+            scaled[:, location.columns] = location.points(rows)[:, :2]
+        return scaled
 
-        The first `N_DISTANCES` are the distance to the nearest rows in the leading columns, the
-        root of the distance to the nearest value column by column, and a step from 0 to 1 on
-        leaving the range: errors grow quickly on leaving the data, and then slowly. Then come the
-        root of the relevance of the cells that say nothing (an unseen category, a newly missing
-        value), and how absurdly far out the row is.
+    @lazy
+    def _values(self) -> list[Floats]:
+        """Each column's distinct values. A missing one comes last."""
+        return [np.unique(x) for x in self._scaled(self.distance.reference.rows).T]
+
+    def terms(self, rows: Floats, nearest: Floats | None, unmet: Floats | float) -> Terms:
+        """For encoded rows, with what the sparsity test has already found of them.
+
+        That is their `distance.mean_distances`, and the relevance of cells that never met.
         """
-        rows, points = self._placed(self.reference.hide(rows))
-        nearest, beyond = np.zeros(rows.shape), np.zeros(rows.shape)
-        unknown = np.isnan(rows) & ~self.had_missing
-        for j, values in enumerate(self.values):
-            if not len(values):
-                continue
-            x = np.where(np.isnan(rows[:, j]), values[0], rows[:, j])
-            step = distances_to(x, values)
-            if not self.reference.n_categories[j]:
-                nearest[:, j], beyond[:, j] = step, step * ((x < values[0]) | (x > values[-1]))
-            else:
-                unknown[:, j] |= step > 0
-        k = min(self.n_neighbours, len(self.neighbours))
-        distances = self.neighbours.query(points, k)[0]
+        rows = self.reference.hide(rows)
+        if nearest is None:
+            nearest = self.distance.mean_distances(rows, None)
+        scaled = self._scaled(rows)
+        steps, beyond = np.zeros(rows.shape), np.zeros(rows.shape)
+        unknown = np.isnan(scaled)
+        for j, (x, values) in enumerate(zip(scaled.T, self._values, strict=True)):
+            if np.isnan(values[-1]):
+                unknown[:, j] = False
+                values = values[:-1]
+            if len(values) and self.reference.n_categories[j]:
+                unknown[:, j] |= distances_to(x, values) > 0
+            elif len(values):
+                steps[:, j] = distances_to(x, values)
+                beyond[:, j] = steps[:, j] * ((x < values[0]) | (x > values[-1]))
         outside = np.sqrt(beyond**2 @ self.relevance)
-        return np.column_stack(
-            [
-                distances.mean(axis=1),
-                (nearest**2 @ self.relevance) ** 0.25,
-                outside / (outside + self.just_outside),
-                np.sqrt(unknown @ self.relevance),
-                np.maximum(beyond.max(axis=1) / self.absurd - 1, 0),
-            ]
-        )
+        return {
+            "nearest rows": Term(nearest * np.sqrt(self.relevance.max()), NEAREST, AVERAGE_ERRORS),
+            # Errors grow quickly on leaving the data, and then slowly.
+            "gap": Term((steps**2 @ self.relevance) ** 0.25, GAP, AVERAGE_ERRORS),
+            "outside": Term(outside / (outside + 0.005), OUTSIDE, AVERAGE_ERRORS),
+            # A cell that says nothing leaves its column's share of the target unexplained.
+            "unknown": Term(np.sqrt(unknown @ self.relevance + unmet / 2), 0.8, TARGET_DEVIATIONS),
+            "far out": Term(np.maximum(beyond.max(axis=1) / 5 - 1, 0), 1.0, TARGET_DEVIATIONS),
+        }

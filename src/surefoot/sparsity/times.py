@@ -25,7 +25,9 @@ class Period:
     @classmethod
     def learn(cls, column: int, rows: Floats) -> "Period":
         x = rows[:, column]
-        return cls(column, float(np.nanmin(x)), float(np.nanmax(x)), bool(np.isnan(x).any()))
+        return cls(
+            column, float(np.fmin.reduce(x)), float(np.fmax.reduce(x)), bool(np.isnan(x).any())
+        )
 
     def including(self, rows: Floats) -> "Period":
         x = np.append(rows[:, self.column], [self.first, self.last])

@@ -2,41 +2,47 @@
 
 import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing
 
 from surefoot.arrays import Floats, Ints, Table
-from surefoot.calibration.calibrate import block_errors, calibrate
-from surefoot.calibration.rehearsal import Rehearsal
+from surefoot.calibration.calibrate import calibrate
+from surefoot.calibration.cases import Describer
+from surefoot.calibration.left_out import Rehearsal
 from surefoot.columns.bounds import Bounds
 from surefoot.columns.coordinates import Coordinates
-from surefoot.columns.training import TrainingTable
+from surefoot.columns.encoding import Columns
+from surefoot.columns.responses import Responses
+from surefoot.columns.training import TrainingRows, TrainingTable
+from surefoot.columns.transform import Transform
 from surefoot.engine.threads import serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import TableEstimator, whole_number
 from surefoot.folds.copies import Distinct
 from surefoot.folds.fold import Fold
-from surefoot.folds.places import place_blocks
 from surefoot.folds.plan import Plan
 from surefoot.folds.splitter import given_folds
-from surefoot.forecasts.outcomes import Grid, Outcomes
 from surefoot.importance import importances
 from surefoot.learners.blending import BlendLearner
-from surefoot.learners.exposure import Exposed
-from surefoot.learners.groundwork import Groundwork
-from surefoot.learners.part import Source
-from surefoot.learners.wrapped import Wrapped
+from surefoot.learners.learner import Learnt
+from surefoot.learners.smoothing import Smoothing
+from surefoot.learners.wrapped import AS_GIVEN, TYPED, Wrapped
 from surefoot.learners.wrapping import WrappedLearner
+from surefoot.notes import Note, merged
 from surefoot.relevance import relevance
+from surefoot.roles.column_roles import ColumnRoles
+from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.single import leading_columns
 from surefoot.sparsity.support import Support
-from surefoot.targets.target import Target
+from surefoot.sparsity.times import Period
+from surefoot.targets.screening import screen, slips_notes, suspects_notes
+from surefoot.targets.target import Fitted, Target
 from surefoot.wording import count
 
 MOST_EXAMPLES, MOST_HOLED = 256, 4
@@ -48,145 +54,222 @@ def examples_of(positions: Ints, y: Floats) -> Ints:
     return positions[np.argsort(y, kind="stable")[(2 * np.arange(n) + 1) * len(y) // (2 * n)]]
 
 
-def reference_of(encoded: Floats, distinct: Distinct, blocks: Ints | None) -> Reference:
-    """On a map, the groups of clustered samples are their `blocks`."""
-    table, groups, roles = distinct.table, distinct.groups, distinct.table.roles
-    if blocks is not None:
-        groups = np.where(distinct.places >= 0, blocks[distinct.places], groups + len(encoded))
-    return Reference(
-        encoded, table.n_categories, groups, table.positions, [roles.exposure, roles.time],
-        roles.location, len(encoded),
-    )  # fmt: skip
+class Prepared(NamedTuple):
+    """One target's rows: all that were `given`, and those that count. `blocks` are on a map."""
 
-
-def _map_note(table: TrainingTable, blocks: Ints | None) -> str:
-    location = table.roles.location
-    assert location is not None
-    east, north = (table.columns.names[j] for j in location.columns)
-    note = f"{east} and {north} are " + (
-        "longitude and latitude, measured on the sphere."
-        if location.on_sphere
-        else "places on a flat map."
-    )
-    if blocks is None:
-        return note
-    return (
-        f"{note} The samples are clustered, so they were also left out in {blocks.max() + 1:,} "
-        "blocks, which lie about as far from the others as the rest of their area does."
-    )
+    given: TrainingTable
+    distinct: Distinct
+    blocks: Ints | None
+    reference: Reference
 
 
 @dataclass(frozen=True)
 class Fitting:
-    """The user's table and groups, the table encoded, and the regressor's settings."""
+    """The user's table and groups as they came, the table encoded, and the regressor's settings."""
 
     X: Table
-    groups: ArrayLike | None
-    encoded: Floats
+    groups: Any
+    columns: Columns
+    training: TrainingRows
+    roles: ColumnRoles
     estimator: Any
-    bounds: Any
+    test: SparsityTest
+    bounds: Bounds | None
     allow_negative: bool
     cv: Any
     seed: int
     n_jobs: int | None
 
-    def target(
-        self, name: str, y: Floats, given: TrainingTable, distinct: Distinct
-    ) -> tuple[Target, list[str]]:
-        """With its notes. Where `y` is missing, the row has no weight in `given`."""
-        table, roles, encoded = distinct.table, given.roles, self.encoded
+    def fit(self, responses: Responses) -> Fitted:
+        targets, notes = [], {}
+        for k, name in enumerate(responses.names):
+            with responses.naming(k):
+                target, prepared, notes[name] = self.target(name, responses.values[:, k].copy())
+            targets.append(target)
+        if len(targets) > 1:
+            counted = Responses(responses.names, np.column_stack([own.y for own in targets]))
+            prepared = self.prepared(counted.pooled())
+        return Fitted(self.training, targets, self._tested(targets, prepared), merged(notes))
+
+    def _tested(self, targets: list[Target], prepared: Prepared) -> SparsityTest:
+        """A single target and the test share one distance."""
+        table, time = prepared.distinct.table, self.roles.time
+        return self.test.fit_encoded(
+            self.columns,
+            prepared.reference,
+            table.weights,
+            np.mean([target.support.relevance for target in targets], axis=0),
+            None if time is None else Period.learn(time, table.rows),
+            targets[0].support.distance if len(targets) == 1 else None,
+        )
+
+    def prepared(self, y: Floats) -> Prepared:
+        """A row whose `y` is missing has no weight."""
+        rows, roles = self.training.rows, self.roles
+        given = roles.table(
+            TrainingTable.of(self.columns, rows, y, self.training.groups, self.training.weights)
+        )
+        if not given.weights.any():
+            raise InputError("No row has a target to learn from.")
+        distinct = Distinct.of(given)
+        table, groups = distinct.table, distinct.groups
+        if (blocks := roles.blocks(table)) is not None:
+            groups = np.where(distinct.places >= 0, blocks[distinct.places], groups + len(rows))
+        reference = Reference(
+            table=rows,
+            n_categories=table.n_categories,
+            all_groups=groups,
+            used=table.positions,
+            hidden=roles.hidden,
+            location=roles.location,
+            n_fitted=len(rows),
+        )
+        return Prepared(given, distinct, blocks, reference)
+
+    def target(self, name: str, y: Floats) -> tuple[Target, Prepared, list[Note]]:
+        slips, suspects = screen(y, self.training, self.roles, self.bounds)
+        counted = y.copy()
+        counted[slips] = np.nan
+        prepared = self.prepared(counted)
+        table = prepared.distinct.table
         if len(table) < 3:
             raise InputError(
                 f"Calibration needs at least 3 training rows, and got {len(table)} sample(s)."
             )
-        bounds = self._bounds(given, table)
+        bounds = self.limits(prepared)
         coordinates = Coordinates.learn(
-            table.rows, table.n_categories, table.columns.kinds, roles.location
+            table.rows, table.n_categories, self.columns.kinds, self.roles.location
         )
-        rates, located = table.per_exposure(), coordinates.located
         relevant = relevance(
-            coordinates.derived(table.rows), coordinates.n_categories, rates.y, self.n_jobs, located
+            coordinates.derived(table.rows),
+            coordinates.n_categories,
+            table.per_exposure().y,
+            self.n_jobs,
+            coordinates.located,
         )
-        found = relevant[: encoded.shape[1]] / relevant[: encoded.shape[1]].sum()
-        blocks = place_blocks(roles.location, table.rows, table.groups)
-        reference = reference_of(encoded, distinct, blocks)
-        support = Support.learn(reference, found, leading_columns(reference, found))
-        holed = [*reference.located, *support.leading][:MOST_HOLED]
-        times = None if roles.time is None else table.rows[:, roles.time]
-        plan = Plan.draw(
-            lambda rows: coordinates(table.rows[rows])[:, holed],
-            table.groups,
-            times,
-            self._folds(given, distinct),
-            self.seed,
-            blocks,
+        own = relevant[: len(self.columns.names)]
+        support = Support.learn(prepared.reference, own / own.sum())
+        plan = self._plan(prepared, coordinates, support)
+        learnt = self._learnt(prepared, coordinates, relevant, plan)
+        for role in self.roles:
+            learnt = role.learnt(learnt, table, plan, bounds)
+        describer = Describer(coordinates, self.roles, support)
+        target = self.calibrated(
+            name, y, Rehearsal(table, plan, learnt, describer, self.n_jobs), bounds
         )
+        target = replace(target, slips=slips)
+        notes = [Note("limits", text) for text in bounds.notes]
+        notes += slips_notes(y, slips, self.training) + suspects_notes(y, suspects, self.training)
+        notes += self._notes(target, prepared)
+        notes += [note for role in self.roles for note in role.notes(self.columns, prepared.blocks)]
+        return target, prepared, notes
 
-        if self.estimator is None:
-            with serial_blas():
-                source = Source(encoded, table.positions, coordinates)
-                learnt = BlendLearner(
-                    Groundwork(rates, source, relevant, plan), self.seed, self.n_jobs
-                ).fit()
-        else:
-            learnt = WrappedLearner(
-                self.estimator, self.X, given.per_exposure(), distinct, self.groups
-            ).fit(plan, self.n_jobs)
-        if table.exposures is not None:
-            learnt = Exposed.learn(learnt, table, plan, bounds.low)
-
-        predictor, own = learnt.predictor, learnt.predictor.own_table(self.X)
+    def calibrated(self, name: str, y: Floats, rehearsal: Rehearsal, bounds: Bounds) -> Target:
+        table, describer, predictor = (
+            rehearsal.table,
+            rehearsal.describer,
+            rehearsal.learnt.predictor,
+        )
+        own_table = predictor.own_table(self.X)
         with serial_blas():
-            shares = importances(predictor, encoded, own, table.positions, found, roles.exposure)
-            rehearsal = Rehearsal(table, plan, learnt, coordinates, support, self.seed, self.n_jobs)
-            outcomes = Outcomes(bounds.low, bounds.high, Grid.find(table.y))
-            calibration, record = calibrate(rehearsal, outcomes, self.estimator is not None)
-            by_block = block_errors(rehearsal, calibration)
+            shares = importances(
+                predictor,
+                self.training.rows,
+                own_table,
+                table.positions,
+                describer.support.relevance,
+                self.roles.exposure,
+            )
+            is_foreign = self.estimator is not None
+            calibration, record, by_block = calibrate(rehearsal, bounds, is_foreign, self.seed)
         examples = examples_of(table.positions, table.y)
         is_ours = isinstance(self.estimator, TableEstimator | None)
-        target = Target(
-            name=name, y=y, roles=roles, importances=shares, predictor=predictor,
-            calibration=calibration, record=record, by_block=by_block, examples=examples,
-            example_table=None if is_ours else _safe_indexing(own, examples),
-        )  # fmt: skip
-        notes = [*bounds.notes, *self._notes(target, given, table)]
-        return target, notes + ([] if roles.location is None else [_map_note(table, blocks)])
+        return Target(
+            name=name,
+            given=y,
+            slips=np.empty(0, np.int64),
+            roles=self.roles,
+            coordinates=describer.coordinates,
+            support=describer.support,
+            importances=shares,
+            predictor=predictor,
+            calibration=calibration,
+            record=record,
+            by_block=by_block,
+            examples=examples,
+            n_effective=float(table.weights.sum() ** 2 / np.sum(table.weights**2)),
+            example_table=None if is_ours else _safe_indexing(own_table, examples),
+        )
 
-    def _bounds(self, given: TrainingTable, table: TrainingTable) -> Bounds:
+    def limits(self, prepared: Prepared) -> Bounds:
         if self.bounds is not None:
-            return Bounds.given(self.bounds, given.y, given.weights > 0)
-        if table.exposures is not None:  # More exposure can pass any limit but zero.
-            return Bounds.of_sign(table.y, self.allow_negative)
-        return Bounds.read(table.y, self.allow_negative)
+            self.bounds.check(prepared.given.y, prepared.given.weights > 0)
+            return self.bounds
+        y = prepared.distinct.table.y
+        bounds = Bounds.read(y, self.allow_negative)
+        for role in self.roles:
+            bounds = role.bounds(bounds, y, self.allow_negative)
+        return bounds
 
-    def _folds(self, given: TrainingTable, distinct: Distinct) -> list[Fold] | int | None:
-        if self.cv is None:
-            return None
-        if isinstance(self.cv, numbers.Real):
-            return whole_number(self.cv, "cv", least=2)
-        return given_folds(self.cv, self.X, given.y, self.groups, distinct.leaders)
+    def _folds(self, prepared: Prepared, rng: np.random.Generator) -> list[Fold] | int | None:
+        """The user's splits come first, then a role's, and then a number of random ones."""
+        if not isinstance(self.cv, numbers.Real | None):
+            leaders = prepared.distinct.leaders
+            return given_folds(self.cv, self.X, prepared.given.y, self.groups, leaders)
+        n_folds = None if self.cv is None else whole_number(self.cv, "cv", least=2)
+        table = prepared.distinct.table
+        return [fold for role in self.roles for fold in role.folds(table, rng)] or n_folds
 
-    def _notes(self, target: Target, given: TrainingTable, table: TrainingTable) -> Iterator[str]:
-        if n_copies := int(np.count_nonzero(given.weights)) - len(table):
-            yield (
+    def _plan(self, prepared: Prepared, coordinates: Coordinates, support: Support) -> Plan:
+        table, reference = prepared.distinct.table, prepared.reference
+        holed = [*reference.located, *leading_columns(reference, support.relevance)][:MOST_HOLED]
+        rng = np.random.default_rng(self.seed)
+        return Plan.draw(
+            lambda places: coordinates(table.rows[places])[:, holed],
+            table.groups,
+            self._folds(prepared, rng),
+            rng,
+            prepared.blocks,
+        )
+
+    def _learnt(
+        self, prepared: Prepared, coordinates: Coordinates, relevant: Floats, plan: Plan
+    ) -> Learnt:
+        if self.estimator is not None:
+            learner = WrappedLearner(
+                self.estimator,
+                self.X,
+                prepared.given.per_exposure(),
+                prepared.distinct,
+                self.training.groups is not None,
+                self.roles.exposure,
+            )
+            return learner.fit(plan, self.n_jobs)
+
+        def transforms(y: Floats) -> list[Transform]:
+            return reduce(
+                lambda own, role: role.transforms(own), self.roles, Transform.candidates(y)
+            )
+
+        with serial_blas():
+            rates = prepared.distinct.table.per_exposure()
+            smoothing = Smoothing(rates, coordinates, relevant, plan, self.roles.time, transforms)
+            return BlendLearner(smoothing, self.seed, self.n_jobs).fit()
+
+    def _notes(self, target: Target, prepared: Prepared) -> Iterator[Note]:
+        if n_copies := int(np.count_nonzero(prepared.given.weights)) - len(prepared.distinct.table):
+            yield Note(
+                "copies",
                 f"The table has {count(n_copies, 'repeat')} of other rows. A row and its repeats "
-                "count as one row of greater weight."
+                "count as one row of greater weight.",
             )
         if isinstance(self.estimator, FrozenEstimator):
-            yield "A fitted model cannot rehearse holes, so it gets only the least widening."
-        if isinstance(target.inner, Wrapped) and target.inner.space is not None:
-            yield (
-                f"{type(self.estimator).__name__} could not read the table, so it was given "
-                "categories as indicator columns, dates as days, and the column's mean for a "
-                "missing value."
-            )
-
-
-def merged_notes(notes: dict[str, list[str]]) -> list[str]:
-    """Each target's notes. One that does not hold for them all starts with its target's name."""
-    found = (
-        note if all(note in others for others in notes.values()) else f"{name}: {note}"
-        for name, own in notes.items()
-        for note in own
-    )
-    return [*dict.fromkeys(found)]
+            text = "A fitted model cannot rehearse holes, so it gets only the least widening."
+            yield Note("estimator", text)
+        if isinstance(target.inner, Wrapped) and target.inner.form != AS_GIVEN:
+            form = "categories as indicator columns, dates as days"
+            form += ", and the column's mean for a missing value"
+            if target.inner.form == TYPED:
+                form = "text as pandas categories and dates as days"
+            name = type(self.estimator).__name__
+            yield Note("estimator", f"{name} could not read the table, so it was given {form}.")

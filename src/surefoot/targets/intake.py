@@ -2,107 +2,118 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 from sklearn.base import clone
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns import limits
 from surefoot.columns.bounds import Bounds
-from surefoot.columns.response import as_groups, refuse_rows
+from surefoot.columns.encoding import Columns
 from surefoot.columns.responses import Responses
+from surefoot.columns.training import TrainingTable
 from surefoot.engine.threads import serial_blas
 from surefoot.errors import InputError
-from surefoot.folds.copies import first_copies, row_codes
-from surefoot.sparsity.estimator import SparsityTest
-from surefoot.sparsity.times import Period
+from surefoot.estimator import row_labels
+from surefoot.notes import Note, merged
 from surefoot.targets.new_rows import NewRows
-from surefoot.targets.target import Target
+from surefoot.targets.repeats import held_already
+from surefoot.targets.screening import screen, slips_notes
+from surefoot.targets.target import Fitted, Target
 from surefoot.targets.updating import Update
 from surefoot.wording import count, short
 
 
-def _checked(new: NewRows, responses: Responses, bounds: Any) -> Floats:
+class Batch(NamedTuple):
+    """Rows to take in, encoded by `columns`, which has any categories that they bring."""
+
+    columns: Columns
+    rows: Floats
+    y: Floats
+    groups: Ints
+    index: pd.Index
+
+
+def _checked(new: NewRows, target: Target, responses: Responses, bounds: Bounds | None) -> Floats:
     """The targets, with NaN where a row says nothing."""
     y = responses.values.copy()
     for k, own in enumerate(y.T):
         with responses.naming(k):
+            table = target.roles.table(TrainingTable.of(new.test.columns_, new.rows, own, None))
+            own[table.weights == 0] = np.nan
             if bounds is not None:
-                Bounds.given(bounds, own, ~np.isnan(own))
-            if new.exposures is not None:
-                wrong = (new.exposures == 0) & (np.abs(own) > 0)
-                refuse_rows(wrong, own, "The target", "With an exposure of 0 it must be 0.")
-                own[new.exposures == 0] = np.nan
+                bounds.check(own, table.weights > 0)
     if np.isnan(y).all():
         raise InputError("No row has a known target, so there is nothing to take in.")
     return y
 
 
-def _news(table: Floats, y: Floats, n_old: int) -> Ints:
-    """The places of the rows after `n_old` that have a target, and are no copies of earlier ones.
-
-    Where rows can agree by chance, only a batch that repeats the last one in full is a copy.
-    """
-    known = n_old + np.flatnonzero(~np.isnan(y[n_old:]).all(axis=1))
-    codes = row_codes(np.column_stack([table, y]))
-    if len(known) > 2 and np.array_equal(codes[known], codes[max(n_old - len(known), 0) : n_old]):
-        return known[:0]
-    return known[first_copies(table, y)[known] == known]
+def _update_note(target: Target) -> list[Note]:
+    """What the updates so far have changed."""
+    if (drift := target.drift) is None:
+        return []
+    last = drift.history.take(np.flatnonzero(drift.history.times == drift.history.times.max()))
+    change = float(np.mean(drift.changes(target.support.reference.table[last.rows], last.means)))
+    size = f"{abs(change):.1%}" if drift.proportional else short(abs(change))
+    text = (
+        f"{count(len(drift.history.rows), 'row')} came by update. Predictions are now about {size} "
+        f"{'higher' if change >= 0 else 'lower'} than the fit gave, and intervals "
+        f"{drift.width:.2f} times as wide for their level."
+    )
+    return [Note("update", text, target=target.name)]
 
 
 def take_in(
-    targets: list[Target],
-    test: SparsityTest,
-    new: NewRows,
-    responses: Responses,
-    groups: ArrayLike | None,
-    bounds: Any,
-) -> tuple[list[Target], SparsityTest, Ints]:
-    """New targets and a new test, and the places of the rows that were taken in."""
-    y, old = _checked(new, responses, bounds), test.reference_
-    columns, n_old, codes = (
-        test.columns_.including(new.X),
-        len(old.table),
-        as_groups(groups, len(y), 1),
-    )
-    table = np.vstack([old.table, columns.encode(new.X)])
-    every = np.vstack([np.column_stack([target.y for target in targets]), y])
-    taken = _news(table, every, n_old) - n_old
-    if not len(taken):
-        return targets, test, taken
+    old: Fitted, new: NewRows, responses: Responses, groups: Ints, bounds: Bounds | None
+) -> Fitted:
+    y = _checked(new, old.targets[0], responses, bounds)
+    columns = old.test.columns_.including(new.X)
+    rows = old.test.in_one_precision(columns.encode(new.X))
+    index = row_labels(new.X, len(new))
+    known = np.flatnonzero(~np.isnan(y).all(axis=1))
+    before = np.column_stack([target.given for target in old.targets])
+    held, assumed = held_already(old.training, before, rows[known], y[known], index[known])
+    notes = [note for note in old.notes if note.kind != "repeats"] + assumed
+    if held.all():
+        return old._replace(notes=notes)
+    taken = known[~held]
+    batch = Batch(columns, rows[taken], y[taken], groups[taken], index[taken])
+    return extended(old._replace(notes=notes), new, taken, batch, bounds)
+
+
+def extended(old: Fitted, new: NewRows, taken: Ints, batch: Batch, bounds: Bounds | None) -> Fitted:
+    """With the `batch`, which is the rows of `new` that are `taken`."""
+    columns, rows, y, groups, index = batch
+    n_old = len(old.training)
     if n_old + len(taken) > limits.MAX_TRAINING_ROWS:
         raise InputError(f"A model holds at most {limits.MAX_TRAINING_ROWS:,} rows.")
+    training = old.training.with_batch(rows, groups, index)
+    targets, slips = [], dict[str, list[Note]]()
+    for target, own in zip(old.targets, y.T, strict=True):
+        found = screen(np.append(target.y, own), training, target.roles, bounds).slips
+        given, found = np.append(target.given, own), np.append(target.slips, found[found >= n_old])
+        targets.append(replace(target, given=given, slips=found))
+        slips[target.name] = slips_notes(given, found, training)
+
+    counts = ~np.isnan([target.y[n_old:] for target in targets]).all(axis=0)
+    reference = old.test.reference_
     reference = replace(
-        old,
-        table=table[np.append(np.arange(n_old), n_old + taken)],
+        reference,
+        table=training.rows,
         n_categories=columns.n_categories,
-        all_groups=np.append(old.all_groups, old.all_groups.max() + 1 + codes[taken]),
-        used=np.append(old.used, n_old + np.arange(len(taken))),
+        all_groups=np.append(reference.all_groups, reference.all_groups.max() + 1 + groups),
+        used=np.append(reference.used, n_old + np.flatnonzero(counts)),
     )
-    period: Period | None = test.period_ and test.period_.including(reference.table[n_old:])
+    period = old.test.period_ and old.test.period_.including(training.rows[n_old:])
+    weights = np.ones(len(training)) if training.weights is None else training.weights
     with warnings.catch_warnings(action="ignore"):  # The fit has warned of too few rows.
-        weights = np.ones(len(reference.used))
-        later = clone(test).fit_encoded(columns, reference, weights, test.relevance_, period)
+        test = clone(old.test).fit_encoded(
+            columns, reference, weights[reference.used], old.test.relevance_, period
+        )
     with serial_blas():
-        updates = [
-            Update(t, new, own, taken, later.evidence_.distance)
-            for t, own in zip(targets, y.T, strict=True)
-        ]
-        return [update.run() for update in updates], later, taken
-
-
-def update_note(target: Target) -> str:
-    """What the updates so far have changed."""
-    if (drift := target.drift) is None:
-        return ""
-    last = drift.history.take(np.flatnonzero(drift.history.times == drift.history.times.max()))
-    table = target.calibration.locator.support.reference.table
-    change = float(np.mean(drift.levels(table[last.rows], last.means)))
-    size = f"{abs(change):.1%}" if drift.levels.proportional else short(abs(change))
-    return (
-        f"{target.name}: {count(len(drift.history.rows), 'row')} came by update. Predictions are "
-        f"now about {size} {'higher' if change >= 0 else 'lower'} than the fit gave, and intervals "
-        f"{drift.width:.2f} times as wide for their level."
-    )
+        targets = [Update(own, new, taken, test.evidence_.distance).run() for own in targets]
+    notes = [note for note in old.notes if note.kind not in ("slips", "update")]
+    notes += merged(slips) + [note for target in targets for note in _update_note(target)]
+    return Fitted(training, targets, test, notes)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from surefoot.arrays import Floats, Table
-from surefoot.columns.training import ColumnRoles
 from surefoot.estimator import row_labels
 from surefoot.forecasts.forecast import Forecast
+from surefoot.roles.column_roles import ColumnRoles
 from surefoot.sparsity.estimator import SparsityTest, Tested
 
 
@@ -26,19 +26,22 @@ class NewRows:
 
     X: Table
     rows: Floats
-    exposures: Floats | None
     test: SparsityTest
     tested: Callable[[int, int], Tested]
     is_tested: bool = False
 
     @classmethod
     def of(cls, X: Table, test: SparsityTest, roles: ColumnRoles) -> "NewRows":
+        rows = test.columns_.encode(X, "SurefootRegressor")
+        roles.check(test.columns_, rows)
+        return cls.encoded(X, test.in_one_precision(rows), test)
+
+    @classmethod
+    def encoded(cls, X: Table, rows: Floats, test: SparsityTest) -> "NewRows":
         """A block of rows is tested only when an answer needs it."""
-        rows, test = test.columns_.encode(X, "SurefootRegressor"), copy(test)
-        if roles.location is not None:
-            roles.location.check(test.columns_, rows)
+        test = copy(test)
         tested = cache(lambda i, j: test.test_encoded(rows[i:j], None))
-        return cls(X, rows, roles.exposures(test.columns_, rows), test, tested)
+        return cls(X, rows, test, tested)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -67,6 +70,8 @@ class NewRows:
         table = pd.DataFrame(found).assign(
             p_value=tested.p_values,
             flagged=tested.p_values < self.test.alpha,
-            reason=self.test.sentences(self.X, self.rows, tested) if worded else "",
+            reason=self.test.sentences(self.X, self.rows, tested, forecast._remarks())
+            if worded
+            else "",
         )
         return table.set_axis(row_labels(self.X, len(self)))

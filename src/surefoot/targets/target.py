@@ -1,25 +1,31 @@
 """One target, fitted and calibrated."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import _safe_indexing
 
-from surefoot.arrays import Floats, Ints
-from surefoot.calibration.calibration import Calibration
+from surefoot.arrays import Bools, Floats, Ints
+from surefoot.calibration.calibration import Calibrated, Calibration
+from surefoot.calibration.cases import Cases, Describer
 from surefoot.calibration.drift import Drift
-from surefoot.calibration.record import BlockErrors, Record
+from surefoot.calibration.record import Record
+from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import UNSEEN
-from surefoot.columns.training import ColumnRoles, blanked
+from surefoot.columns.training import TrainingRows
 from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
-from surefoot.forecasts.curves import Curves
+from surefoot.forecasts.distribution import Distribution
 from surefoot.forecasts.forecast import Forecast, values_needed
+from surefoot.lazy import lazy
 from surefoot.learners.exposure import Exposed
-from surefoot.learners.learner import Predictor
+from surefoot.learners.learner import Prediction, Predictor
+from surefoot.notes import Note
 from surefoot.regressors.base import check_enough_rows
+from surefoot.roles.column_roles import ColumnRoles
+from surefoot.sparsity.estimator import SparsityTest
+from surefoot.sparsity.support import Support
 from surefoot.stored import stored
 from surefoot.targets.new_rows import NewRows
 
@@ -27,23 +33,39 @@ from surefoot.targets.new_rows import NewRows
 @stored("target")
 @dataclass(frozen=True)
 class Target:
-    """`y` has a value for each row of the training table, or NaN.
+    """`given` has a value for each training row, or NaN. Those at `slips` were left out.
 
     `examples` are the positions of some rows that stand for all. Another package's estimator also
-    needs those as the user gave them, in `example_table`.
+    needs those as the user gave them, in `example_table`. Given their weights, the training
+    rows say as much as `n_effective` equal ones.
     """
 
     name: str
-    y: Floats
+    given: Floats
+    slips: Ints
     roles: ColumnRoles
+    coordinates: Coordinates
+    support: Support
     importances: Floats
     predictor: Predictor
     calibration: Calibration
     record: Record
-    by_block: BlockErrors | None
+    by_block: Record | None
     examples: Ints
+    n_effective: float
     example_table: Any = None
     drift: Drift | None = None
+
+    @lazy
+    def y(self) -> Floats:
+        """The targets that count."""
+        y = self.given.copy() if len(self.slips) else self.given
+        y[self.slips] = np.nan
+        return y
+
+    @lazy
+    def describer(self) -> Describer:
+        return Describer(self.coordinates, self.roles, self.support)
 
     @property
     def inner(self) -> Predictor:
@@ -51,42 +73,28 @@ class Target:
         return self.predictor.rate if isinstance(self.predictor, Exposed) else self.predictor
 
     @property
-    def left_out(self) -> Record | BlockErrors:
+    def left_out(self) -> Record:
         """The errors to quote. A clustered sample's neighbours would flatter its own."""
         return self.by_block or self.record
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return self.calibration.outcomes.low, self.calibration.outcomes.high
+        low, high = self.calibration.outcomes.limits.tolist()
+        return low, high
 
     def as_fitted(self, rows: Floats) -> Floats:
         """A category that came with an update is still unseen to the predictor."""
-        known = self.calibration.locator.coordinates.n_categories[: rows.shape[1]]
+        known = self.coordinates.n_categories[: rows.shape[1]]
         later = (known > 0) & (rows >= known)
         return np.where(later, UNSEEN, rows) if later.any() else rows
 
-    def curves(self, new: NewRows) -> list[tuple[slice, Curves]]:
-        """The distributions, block by block."""
-        rows, own = self.as_fitted(new.rows), self.predictor.own_table(new.X)
-        predictors = blanked(rows, [self.roles.exposure])
+    def blocks(self, new: NewRows) -> list["Block"]:
+        table = self.predictor.own_table(new.X)
+        return map_blocks(lambda at: Block(self, new, table, at), len(new), 2048, None)
 
-        def block(at: slice) -> tuple[slice, Curves]:
-            table = None if own is None else _safe_indexing(own, np.arange(at.start, at.stop))
-            exposures = None if new.exposures is None else new.exposures[at]
-            found = self.calibration.distribution(
-                predictors[at],
-                exposures,
-                partial(self.predictor.predict, rows[at], table),
-                partial(new.tested, at.start, at.stop),
-            )
-            return at, found if self.drift is None else self.drift(found, new.rows[at], exposures)
-
-        n_rows = min(2048, 2**21 // len(self.calibration.quantiles.levels))
-        return map_blocks(block, len(rows), n_rows, None)
-
-    def forecast(self, new: NewRows, n_jobs: int | None) -> Forecast:
+    def forecast(self, new: NewRows, n_jobs: int | None) -> "TargetForecast":
         n_jobs = n_jobs if self.predictor.thread_safe else None
-        return Forecast([*self.curves(new)], self.check_coverage, n_jobs)
+        return TargetForecast(self, self.blocks(new), n_jobs)
 
     def check_coverage(self, coverage: float) -> None:
         check_enough_rows(int(np.isfinite(self.y).sum()), coverage)
@@ -95,3 +103,99 @@ class Target:
                 f"A coverage of {100 * coverage:g}% needs {values_needed(coverage):,} calibration "
                 f"rows, and {n:,} of the training rows could be left out as such. Ask for less."
             )
+
+
+class Fitted(NamedTuple):
+    """All that a fit learns, and an update changes."""
+
+    training: TrainingRows
+    targets: list[Target]
+    test: SparsityTest
+    notes: list[Note]
+
+
+class Block(Distribution):
+    """The distributions of the new rows `at` a slice. `table` is the predictor's own, of them all.
+
+    Each step is taken only if an answer needs it. The curves are too large to keep.
+    """
+
+    def __init__(self, target: Target, new: NewRows, table: Any, at: slice) -> None:
+        self.target = target
+        self.new = new
+        self.table = table
+        self.at = at
+        self.rows = new.rows[at]
+        self._means: Floats | None = None
+        self._pressed: Bools | None = None
+
+    @lazy
+    def prediction(self) -> Prediction:
+        table = self.table
+        if table is not None:
+            table = _safe_indexing(table, np.arange(self.at.start, self.at.stop))
+        return self.target.predictor.predict(self.target.as_fitted(self.rows), table)
+
+    @lazy
+    def cases(self) -> Cases:
+        target, tested = self.target, self.new.tested(self.at.start, self.at.stop)
+        nearest = (
+            tested.nearest if target.support.distance is self.new.test.evidence_.distance else None
+        )
+        return target.describer(target.as_fitted(self.rows), self.prediction, nearest, tested.unmet)
+
+    @property
+    def flagged(self) -> Bools:
+        return self.new.tested(self.at.start, self.at.stop).p_values < self.new.test.alpha
+
+    def fitted(self) -> Calibrated:
+        """Without what updates have changed."""
+        return self.target.calibration(self.cases)
+
+    def served(self) -> Calibrated:
+        calibration, found = self.target.calibration, self.fitted()
+        if (drift := self.target.drift) is not None:
+            found = drift(calibration, found, self.rows, self.cases.exposures)
+        self._means = found.means
+        self._pressed = calibration.outcomes.pressed(found.draft.trends)
+        return found
+
+    def pressed(self) -> Bools:
+        if self._pressed is None:
+            self.served()
+        assert self._pressed is not None
+        return self._pressed
+
+    def mean(self) -> Floats:
+        if self._means is not None:
+            return self._means
+        own, calibration = self.prediction.means, self.target.calibration
+        if own is not None and calibration.is_foreign and self.target.drift is None:
+            return calibration.within_limits(own)
+        return self.served().means
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return self.served().curves.quantiles(levels)
+
+    def interval(self, levels: Floats) -> Floats:
+        """A flagged row's never claims to be certain."""
+        curves = self.served().curves
+        outcomes = self.target.calibration.outcomes
+        return outcomes.with_some_width(curves, curves.quantiles(levels), self.flagged)
+
+    def cdf(self, values: Floats) -> Floats:
+        return self.served().curves.cdf(values)
+
+    def sample(self, n_draws: int, rng: np.random.Generator) -> Floats:
+        return self.served().curves.sample(n_draws, rng)
+
+
+class TargetForecast(Forecast):
+    def __init__(self, target: Target, blocks: list[Block], n_jobs: int | None) -> None:
+        super().__init__([(block.at, block) for block in blocks], target.check_coverage, n_jobs)
+        self._target, self._own_blocks = target, blocks
+
+    def _remarks(self) -> dict[int, str]:
+        pressed = np.vstack([block.pressed() for block in self._own_blocks])
+        outcomes = self._target.calibration.outcomes
+        return {i: outcomes.reason(side) for i, side in np.argwhere(pressed).tolist()}

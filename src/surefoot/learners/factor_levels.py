@@ -34,9 +34,9 @@ def has_levels(rows: Floats, n_categories: Ints) -> bool:
     return bool(_levels(rows, n_categories))
 
 
-@stored("levels")
+@stored("factor levels")
 @dataclass
-class Levels:
+class FactorLevels:
     """`bends` is the variance midway between a column's levels that no row can have shown."""
 
     columns: list[int]
@@ -45,7 +45,7 @@ class Levels:
     quickness: float = 4.0
 
     @classmethod
-    def learn(cls, rows: Floats, n_categories: Ints, z: Floats) -> "Levels":
+    def learn(cls, rows: Floats, n_categories: Ints, z: Floats) -> "FactorLevels":
         found, squares = _levels(rows, n_categories), list[float]()
         for j, values in found.items():
             squares.append(np.ptp([z[rows[:, j] == value].mean() for value in values]) ** 2)

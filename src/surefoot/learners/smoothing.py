@@ -1,0 +1,172 @@
+"""What the parts build on, for any fold: the target's scale, the smooth fits and the offsets."""
+
+import weakref
+from collections.abc import Callable
+from functools import partial
+from threading import RLock
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.training import TrainingTable
+from surefoot.columns.transform import Transform
+from surefoot.folds.groups import weights_for_fitting
+from surefoot.folds.plan import Plan
+from surefoot.learners import gaussian_process
+from surefoot.learners.backfitting import Backfitting
+from surefoot.learners.offsets import Offsets
+from surefoot.learners.outliers import without_outliers
+from surefoot.learners.part import Base, Task
+from surefoot.learners.trend import Trend, TrendLearner
+from surefoot.primitives.basis import SURFACE
+from surefoot.relevance import relevance
+
+# With fewer rows than this, or than so many for each column, tuning on the held rows would flatter
+# the errors, so each fold is tuned anew.
+RETUNED_BELOW, ROWS_PER_COLUMN = 400, 10
+MOST_TREND_ROWS = 20_000
+IDENTITY_FAVOURED = 2.0  # in log evidence: a few rows can favour any scale by chance
+
+
+def _at(values: np.ndarray, places: Ints) -> np.ndarray:
+    """Without a copy, if these ascending places are all of them."""
+    return values if len(places) == len(values) else values[places]
+
+
+class Smoothed(NamedTuple):
+    trend: Trend
+    offsets: Offsets
+    task: Task
+
+
+class Smoothing:
+    """`relevance` is that of the `coordinates`. `transforms` gives the scales to choose from."""
+
+    def __init__(
+        self,
+        table: TrainingTable,
+        coordinates: Coordinates,
+        relevance: Floats,
+        plan: Plan,
+        time: int | None,
+        transforms: Callable[[Floats], list[Transform]],
+    ) -> None:
+        self.table = table
+        self.coordinates = coordinates
+        self.relevance = relevance
+        self.plan = plan
+        self.time = time
+        self.rows = coordinates(table.rows)
+        self.shown = ~np.isin(np.arange(len(relevance)), coordinates.many)
+        if time is not None:
+            self.shown[time] = False
+        self.weights = weights_for_fitting(table.y, table.groups, table.weights)
+        every = np.arange(len(table))
+        # The smooth fits learn from these rows, which include all that holes are cut from.
+        self.smoothed = plan.at_most(every, MOST_TREND_ROWS)
+        self.smooth = self._trend_learner(self.smoothed, relevance)
+        y = without_outliers(table.y, self.rows, coordinates, self.smoothed, self.smooth)
+        self.transform = self._best_transform(y, transforms(y))
+        self.z = self.transform.learnt(y)
+        self.ridges = self.smooth.tune(self.z[self.smoothed])
+        n_groups = int(np.count_nonzero(np.bincount(table.groups)))
+        self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
+        self._lock = RLock()
+        self._tuned: dict[Any, Any] = {}
+        self.whole = self._fit(every, retuned=False)
+        # A cycle of references would hold several times the table until the collector next ran.
+        self.whole.task.shared = partial(Smoothing._shared, weakref.proxy(self))
+
+    def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
+        rows = self.rows[train]
+        return TrendLearner(rows, self.weights[train], self.coordinates, relevance, self.shown)
+
+    def _task(self, train: Ints, rows: Floats, z: Floats, base: Base, relevance: Floats) -> Task:
+        return Task(
+            rows=rows,
+            z=z,
+            weights=_at(self.weights, train),
+            groups=_at(self.table.groups, train),
+            base=base,
+            places=train,
+            coordinates=self.coordinates,
+            relevance=relevance,
+            shown=self.shown,
+            time=self.time,
+            n_table=len(self.rows),
+        )
+
+    def _best_transform(self, y: Floats, candidates: list[Transform]) -> Transform:
+        """The scale on which the target is likeliest, under the curves and a Gaussian process.
+
+        Curves alone would take a logarithm to stand in for an interaction.
+        """
+        if len(candidates) == 1:
+            return candidates[0]
+        sample = self.smoothed
+
+        def evidence(transform: Transform) -> float:
+            z = transform.learnt(y[sample])
+            slopes = transform.log_slope(y[sample])
+            found = self.smooth.evidence(z) + np.average(slopes, weights=self.weights[sample])
+            if len(sample) <= gaussian_process.MOST_TUNING_ROWS and self.shown.any():
+                task = self._task(
+                    sample, self.rows[sample], z, Base.nothing(len(z)), self.relevance
+                )
+                found = max(found, gaussian_process.tune(task).evidence + np.mean(slopes))
+            found += IDENTITY_FAVOURED / len(z) * (transform.shape == "identity")
+            return round(float(found), 6)
+
+        return max(candidates, key=evidence)
+
+    def _backfitting(self, rows: Floats, relevance: Floats, weights: Floats) -> Backfitting:
+        n_categories, n_own = self.coordinates.n_categories, len(self.table.n_categories)
+        return Backfitting(rows, n_categories, relevance, weights, time=self.time, n_own=n_own)
+
+    def _fit(self, train: Ints, retuned: bool) -> Smoothed:
+        rows, z, weights = (_at(values, train) for values in (self.rows, self.z, self.weights))
+        smooth, smoothed, relevant = self.smooth, self.smoothed, self.relevance
+        if retuned:
+            coordinates = self.coordinates
+            relevant = relevance(rows, coordinates.n_categories, z, None, coordinates.located)
+            smoothed = self.plan.at_most(train, MOST_TREND_ROWS)
+            smooth = self._trend_learner(smoothed, relevant)
+        inside = np.isin(train, smoothed)
+        if not inside.any():
+            return self._fit(train, retuned=True)
+        places = np.searchsorted(smoothed, train[inside])
+        ridges = smooth.tune(z[inside]) if retuned else self.ridges
+        solve = partial(smooth.solve, ridges, smooth.gram_of(places), places)
+        sets = self._backfitting(rows, relevant, weights)
+        left = z[inside]
+        if sets.tables:  # The trend is fitted to what the offsets leave, as they are to it.
+            first = (smooth.features @ solve(left))[places, SURFACE]
+            some = self._backfitting(rows[inside], relevant, weights[inside])
+            left = left - some.fit(left - first)(rows[inside]).totals
+        coefficients = solve(left)
+        trend = smooth.trend(coefficients)
+        fits = (smooth.features @ coefficients)[places] if inside.all() else trend(rows)
+        offsets = sets.fit(z - fits[:, SURFACE])
+        shared = sets.left_out(offsets, z - fits[:, SURFACE], _at(self.table.groups, train))
+        fits += shared.totals[:, None]
+        base = Base(fits, shared.totals, shared.features)
+        return Smoothed(trend, offsets, self._task(train, rows, z, base, relevant))
+
+    def _shared(self, tune: Callable[[Task], Any]) -> Any:
+        with self._lock:
+            if tune not in self._tuned:
+                self._tuned[tune] = tune(self.whole.task)
+            return self._tuned[tune]
+
+    def without(self, number: int | None) -> Smoothed:
+        """The fits without a fold of the plan, or on all the rows."""
+        found = self.whole
+        if number is not None:
+            found = self._fit(self.plan.folds[number].train, self.retuned)
+            found.task.notes = self.whole.task.notes
+            found.task.held = self.plan.folds[number].held
+        if not (self.retuned and number in self.plan.ordinary):
+            found.task.shared = self.whole.task.shared
+        return found

@@ -1,0 +1,1 @@
+"""Columns that are more than predictors. Each role is one object, in one file."""

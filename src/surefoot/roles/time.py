@@ -1,0 +1,63 @@
+"""A column that orders the rows, when the new ones come later."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.training import TrainingTable
+from surefoot.folds.fold import Fold
+from surefoot.folds.regions import later_periods
+from surefoot.folds.ties import Tie
+from surefoot.neighbours import distances_to
+from surefoot.roles.role import Role
+from surefoot.terms import DOUBT, Term, Terms
+
+# Five drifts understate the next. By Student's t, a new draw is this many times as wide.
+FEW_PERIODS = 1.4
+
+
+@dataclass(frozen=True)
+class Time(Role):
+    column: int
+
+    @property
+    def hidden(self) -> list[int]:
+        return [self.column]
+
+    def folds(self, table: TrainingTable, rng: np.random.Generator) -> list[Fold]:
+        return later_periods(table.rows[:, self.column], table.groups, rng)
+
+    def terms(self, table: Floats, used: Ints) -> Callable[[Floats], Terms]:
+        """As in a random walk, the variance rises in a line with the time to the nearest row."""
+        times = np.unique(table[used, self.column])
+        if not len(times := times[~np.isnan(times)]):
+            return super().terms(table, used)
+        return lambda rows: {
+            "horizon": Term(distances_to(rows[:, self.column], times), 0.15, DOUBT)
+        }
+
+    def shifts(self, errors: Floats, weights: Floats, folds: Ints) -> list[Floats]:
+        """The way that a few past periods drifted says little of the next, so both ways count."""
+        periods = np.unique(folds, return_inverse=True)[1]
+        low, high = np.quantile(errors, [0.1, 0.9])
+        errors = np.clip(errors, low - 2 * (high - low), high + 2 * (high - low))
+        sizes = np.bincount(periods, weights)
+        drifts = np.bincount(periods, weights * errors) / sizes
+        by_chance = np.average((errors - drifts[periods]) ** 2, weights=weights) / sizes
+        drifts *= np.sqrt(np.maximum(1 - by_chance / (drifts**2 + 1e-300), 0))
+        return [(side * FEW_PERIODS - 1) * drifts[periods] for side in (1, -1)]
+
+    def ties(self, rows: Floats, folds: Ints, series: tuple[int, ...]) -> list[Tie]:
+        """All of a period; and in all series or in one, a stretch of it or a single time."""
+        times = rows[:, self.column]
+        length = np.nan_to_num(np.fmax.reduce(times) - np.fmin.reduce(times)) / len(set(folds))
+        spans = [length / 3, length / 10, length / 30, 0] * bool(length)
+        stretches = [Tie((*own, self.column), span) for own in {(), series} for span in spans]
+        return [Tie(factor=FEW_PERIODS**2), *sorted(stretches)]
+
+    def times(self, rows: Floats, so_far: Floats) -> Floats:
+        """A missing time counts as the last."""
+        times = rows[:, self.column]
+        return np.nan_to_num(times, nan=np.fmax.reduce(times, initial=0))

@@ -1,0 +1,64 @@
+"""Looking over the targets before they are learnt from, and saying what was found."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surefoot.arrays import Floats, Ints
+from surefoot.columns.bounds import Bounds
+from surefoot.columns.slips import find_slips, find_suspects
+from surefoot.columns.training import TrainingRows
+from surefoot.notes import WARNING, Note
+from surefoot.roles.column_roles import ColumnRoles
+from surefoot.wording import clipped, count, label_text
+
+MOST_NAMED = 10
+
+
+class Screened(NamedTuple):
+    """The positions of the targets to leave out, and of those that are only doubtful."""
+
+    slips: Ints
+    suspects: Ints
+
+
+def screen(
+    y: Floats, training: TrainingRows, roles: ColumnRoles, bounds: Bounds | None
+) -> Screened:
+    """A value within the `bounds` that the user gave is beyond doubt."""
+    exposures = roles.exposures(training.rows)
+    counted = ~np.isnan(y) & (exposures > 0) & (bounds is None)
+    if training.weights is not None:
+        counted &= training.weights > 0
+    at = np.flatnonzero(counted)
+    is_slip = find_slips(y[at], exposures[at])
+    kept = at[~is_slip]
+    return Screened(at[is_slip], kept[find_suspects(y[kept], exposures[kept])])
+
+
+def _named(y: Floats, positions: Ints, training: TrainingRows) -> str:
+    named = [
+        f"{y[i]:.15g} in row {clipped(label_text(training.labels[i]))}"
+        for i in positions[:MOST_NAMED]
+    ]
+    n_more = len(positions) - len(named)
+    return ", ".join(named) + f", and {n_more:,} more" * (n_more > 0)
+
+
+def slips_notes(y: Floats, slips: Ints, training: TrainingRows) -> list[Note]:
+    text = (
+        f"Left out {count(len(slips), 'target')} far beyond all the rest, as a typing slip or a "
+        f"code for a missing value would be: {_named(y, slips, training)}. To keep such values, "
+        "give bounds= limits that include them."
+    )
+    return [Note("slips", text, WARNING)] if len(slips) else []
+
+
+def suspects_notes(y: Floats, suspects: Ints, training: TrainingRows) -> list[Note]:
+    text = (
+        f"Kept {count(len(suspects), 'target')} far from all the rest: "
+        f"{_named(y, suspects, training)}. Such values pull every prediction towards them. Correct "
+        "them if they are slips or stand for a missing value. If they are real, give bounds= "
+        "limits that include them."
+    )
+    return [Note("suspects", text, WARNING)] if len(suspects) else []
