@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from surefoot.scores import interval_coverage, interval_score, interval_width, pinball_loss
     from surefoot.sparsity.estimator import SparsityTest
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that `surefoot --help` waits for neither scikit-learn nor numba.
 _HOMES = {

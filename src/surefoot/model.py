@@ -74,10 +74,11 @@ class SurefootRegressor(IntervalRegressor):
         names tell.
     bounds : pair or None
         The lowest and the highest possible target. Either may be None for no limit. By default
-        they are read from the data, and `notes_` says what was found.
+        they are guessed from the data, and `notes_` says what was found. Given limits also keep
+        any target that would otherwise be left out as a slip.
     allow_negative : bool
         Whether to read no lower limit from the data. Without it, a target that is never negative
-        in training gets no negative result.
+        in training gets a negative result only where its trend runs through zero.
     cv : splitter, list of splits, int or None
         The folds that ordinary rows are calibrated on, or their number. By default they are random.
     random_state : int, RandomState or None
@@ -235,7 +236,8 @@ class SurefootRegressor(IntervalRegressor):
         """Take in newly known targets without fitting again.
 
         The level and the width follow them, and their rows count as support. A row without a
-        target is passed over, as is one that the model already holds.
+        target is passed over, as is one that the model already holds. An index that has a name, or
+        holds text, tells which those are.
         """
         new = self.new_rows(X)
         responses = Responses.read(y, len(new), may_lack=True).matched(self.target_names_)
