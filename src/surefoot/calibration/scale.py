@@ -4,7 +4,7 @@ It is one penalised regression on the sizes of left-out errors, from random fold
 holes together. Sizes are mean absolute errors of the transformed target.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +72,8 @@ class Scale:
         noise = level * exp(sum) * sqrt(product of (1 - share + share * t / u))
         remote = exposure / usual_exposure * sqrt(sum of (slope * max(t - u, 0)) ** 2)
 
-    So a size never falls as a row moves away from the data.
+    So a size never falls as a row moves away from the data. Holes say nothing of distances beyond
+    those that were `rehearsed`. There a term may have a share of its slope, which is `onward`.
     """
 
     level: float
@@ -80,13 +81,20 @@ class Scale:
     slopes: dict[str, float]
     usual: dict[str, float]
     usual_exposure: float
+    rehearsed: dict[str, float] = field(default_factory=dict)
+    onward: dict[str, float] = field(default_factory=dict)
+
+    def _distances(self, cases: Cases, name: str) -> Floats:
+        values = cases.terms[name].values
+        beyond = np.maximum(values - self.rehearsed.get(name, np.inf), 0)
+        return np.asarray(values - (1 - self.onward.get(name, 1)) * beyond)
 
     def _ratios(self, cases: Cases) -> Floats:
         ratios = [cases.terms[name].values / self.usual[name] for name in self.shares]
         return np.minimum(np.reshape(ratios, (len(ratios), len(cases.centres))).T, 1e12)
 
     def _excesses(self, cases: Cases) -> Floats:
-        excesses = [cases.terms[name].values - self.usual[name] for name in self.slopes]
+        excesses = [self._distances(cases, name) - self.usual[name] for name in self.slopes]
         return np.clip(excesses * cases.exposures / self.usual_exposure, 0, 1e100).T
 
     def __call__(self, cases: Cases, sums: Floats) -> Sizes:
@@ -182,6 +190,16 @@ def _in_holes(scale: Scale, trees: Boosted, holes: LeftOut, baseline: LeftOut | 
     return seen._replace(errors=seen.errors * factor, weights=weights, prices=0 * weights)
 
 
+def _expected_onward(scale: Scale, expected: Scale, holes: LeftOut) -> Scale:
+    """Beyond the rehearsed distances, no slope is steeper than was expected."""
+    rehearsed, onward = {}, {}
+    for name, slope in scale.slopes.items():
+        farthest = float(np.quantile(holes.cases.terms[name].values, 0.95))
+        rehearsed[name] = max(farthest, scale.usual[name])
+        onward[name] = min(expected.slopes[name] / slope, 1)
+    return replace(scale, rehearsed=rehearsed, onward=onward)
+
+
 def learn_scale(
     known: LeftOut, holes: LeftOut | None, baseline: LeftOut | None, n_levels: Ints, seed: int
 ) -> tuple[Scale, Boosted]:
@@ -204,4 +222,5 @@ def learn_scale(
         return scale, trees
     carved = _in_holes(scale, trees, holes, baseline)
     seen = _Observed(*map(np.concatenate, zip(seen, carved, strict=True)))
-    return _likeliest(replace(scale, slopes=expected.slopes), seen, only_slopes=True), trees
+    scale = _likeliest(replace(scale, slopes=expected.slopes), seen, only_slopes=True)
+    return _expected_onward(scale, expected, holes), trees
