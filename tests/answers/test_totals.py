@@ -101,3 +101,12 @@ def test_items_that_seldom_sell_get_about_the_poisson_answer():
     draws = forecast.sample(2000, 0).sum(axis=0)
     assert draws.mean() == pytest.approx(total["prediction"], abs=3 * draws.std() / np.sqrt(2000))
     assert np.abs(forecast.quantiles([0.999])[:, 0] - poisson.ppf(0.999, rates)).max() <= 3
+
+
+def test_a_total_holds_when_large_groups_are_unlike_small_ones():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(60), [40] * 8 + [2] * 52)
+    x, means = rng.normal(size=(2, 424, 1)), 50 + 15 * (groups < 8)
+    y = means + rng.normal(0, 2, 60)[groups] + rng.normal(0, 3, 424)
+    total = SurefootRegressor().fit(x[0], y, groups).predict_total(x[1], groups=groups).iloc[0]
+    assert total["lower"] < means.sum() < total["upper"]

@@ -116,3 +116,75 @@ def test_values_too_near_to_be_surely_slips_are_kept_and_named():
         model = SurefootRegressor().fit(x, y)
     assert model.predict(x).mean() == pytest.approx(y.mean(), rel=0.005)
     assert chance(model)[0] > 0.87
+
+
+@pytest.mark.parametrize("codes", [[-888], [-999, -998], [9999, 9998], [7777, -99]])
+def test_other_codes_are_found_too(codes):
+    y = line(5)[1]
+    y[: 2 * len(codes)] = 2 * codes
+    assert np.flatnonzero(find_slips(y, np.ones(500))).tolist() == [*range(2 * len(codes))]
+
+
+def test_more_than_a_few_far_values_are_kept_and_named():
+    x, y = line(6)
+    y[:25] *= 1000
+    with pytest.warns(UserWarning, match="Kept 25 targets"):
+        SurefootRegressor().fit(x, y)
+
+
+def test_an_open_bound_keeps_a_slip_and_still_names_it():
+    x, y = line(6)
+    y[7] *= 1000
+    with pytest.warns(UserWarning, match="Kept 1 target .* in row 7"):
+        SurefootRegressor(bounds=(0, None)).fit(x, y)
+
+
+def test_a_slip_in_an_exposure_is_left_out():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=300), "years": rng.uniform(0.5, 2, 300)})
+    y = rng.poisson(6 * X["years"])
+    X.loc[0, "years"] *= 1000
+    with pytest.warns(UserWarning, match="Left out 1 target .* in row 0"):
+        model = SurefootRegressor(exposure_column="years").fit(X, y)
+    assert model.predict(X[1:]).sum() == pytest.approx(y[1:].sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("kind", ["plan", "quantity"])
+def test_far_values_that_a_predictor_accounts_for_are_kept(kind):
+    rng, i = np.random.default_rng(0), np.arange(500)
+    is_far = i % (50 if kind == "plan" else 170) == 7
+    if kind == "plan":
+        column, y = np.where(is_far, "yearly", "monthly"), np.where(is_far, 99, 5 + i % 7)
+    else:
+        column = np.where(is_far, 1000 + i, 1 + i % 4)
+        y = column * rng.normal(60, 3, 500)
+    X = pd.DataFrame({kind: column, "other": rng.normal(size=500)})
+    with pytest.warns(UserWarning, match=f"Kept {is_far.sum()} targets"):
+        model = SurefootRegressor().fit(X, y)
+    assert_allclose(model.predict(X[is_far]), y[is_far], rtol=0.15)
+
+
+def test_a_row_of_codes_does_not_account_for_itself():
+    x, y = line(7)
+    x[:5], y[:5] = 9999, 9999
+    with pytest.warns(UserWarning, match="Left out 5 targets"):
+        SurefootRegressor().fit(x, y)
+
+
+@pytest.mark.parametrize("jump", [300, -100])
+def test_jumps_that_one_segment_has_stay_in_its_total(jump):
+    x, y = line(8, 2400)
+    X = pd.DataFrame({"x": x[:, 0], "shop": np.tile(list("pqrs"), 600)})
+    y[::48] += jump
+    totals = SurefootRegressor().fit(X, y).predict_total(X, by="shop")
+    truth = pd.Series(y).groupby(X["shop"]).sum()
+    # Spread evenly, 37 of the 50 jumps would go to the wrong shops.
+    assert_allclose(totals["prediction"], truth, atol=7 * abs(jump))
+
+
+@pytest.mark.parametrize("n_targets", [1, 2])
+def test_single_precision_targets_are_the_decimals_that_they_were_written_as(n_targets):
+    x, y = line(9, 100)
+    y = np.column_stack([np.maximum(y.round(2), 110.9)] * n_targets).squeeze()
+    single, double = (SurefootRegressor().fit(x, y.astype(kind)) for kind in ("f4", "f8"))
+    assert single.assess(NEW).equals(double.assess(NEW))

@@ -69,3 +69,13 @@ def test_a_count_beyond_the_largest_seen_has_a_chance():
     rng = np.random.default_rng(0)
     x, y = rng.random((50, 1)), rng.poisson(1, 50)
     assert 0.001 < SurefootRegressor().fit(x, y).forecast(x).chance_above(y.max()).mean() < 0.06
+
+
+@pytest.mark.parametrize(("start", "slope"), [(1, 1 / 30), (9, -1 / 20)])
+def test_a_rounded_series_that_has_just_reached_its_last_value_may_go_on(start, slope):
+    X = pd.DataFrame({"t": np.arange(180.0)})
+    y = np.round(start + slope * X["t"] + np.random.default_rng(2).normal(0, 0.2, 180)).clip(0)
+    found = SurefootRegressor(time_column="t").fit(X[:120], y[:120]).assess(X[120:])
+    assert y[120:].between(found["lower"], found["upper"]).mean() > 0.8
+    assert found["lower"].min() >= 0
+    assert "bounds" in found["reason"].iloc[-1]

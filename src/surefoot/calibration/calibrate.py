@@ -10,7 +10,7 @@ from surefoot.calibration.calibration import Calibration, draft_of
 from surefoot.calibration.cases import Cases
 from surefoot.calibration.conformal import conformal_levels
 from surefoot.calibration.left_out import LeftOut, Rehearsal
-from surefoot.calibration.means import Mean
+from surefoot.calibration.means import learn_mean
 from surefoot.calibration.outcomes import Outcomes
 from surefoot.calibration.record import Record
 from surefoot.calibration.scale import LEAST_SIZE, Sizes, learn_scale
@@ -95,6 +95,8 @@ def calibrate(
     shape, curves = learn_shape(rows, sizes, transform(rows.y + jitter), undo)
     draft = draft_of(rows.cases, sizes, curves, transform)
     outcomes = outcomes.with_lumps(draft, rows.y, rows.weights)
+    mean, offsets = learn_mean(rows, draft, outcomes, describer.n_levels, seed + 2)
+    draft = draft._replace(offsets=offsets.for_left_out(rows))
     calibration = Calibration(
         transform=transform,
         bias=bias.for_new_rows,
@@ -102,7 +104,8 @@ def calibrate(
         scale=scale,
         shape=shape,
         outcomes=outcomes,
-        mean=Mean.learn(draft, outcomes, rows.y, rows.weights),
+        mean=mean,
+        offsets=offsets.for_new_rows,
         levels=LEVELS,
         is_foreign=is_foreign,
     )
@@ -117,6 +120,7 @@ def calibrate(
         served = draft
         if own is not rows:
             served = draft_of(own.cases, sizes, shape(own.cases, sizes.noise), transform)
+            served = served._replace(offsets=offsets.for_left_out(own))
         found = calibration.finished(served, sizes, own.cases.means)
         shares = np.random.default_rng(seed).random((len(own.y), 1))
         order = np.argsort(own.rows, kind="stable")

@@ -27,7 +27,7 @@ def draft_of(cases: Cases, sizes: Sizes, curves: Floats, transform: Transform) -
     ordinary = transform.undo(curves)
     values = widened(ordinary, np.hypot(sizes.remote, 3 * LEAST_SIZE) * slopes)
     values[cases.exposures == 0] = 0
-    return Draft(values, ordinary, trends)
+    return Draft(values, ordinary, trends, slopes, np.zeros(len(values)))
 
 
 class Calibrated(NamedTuple):
@@ -44,9 +44,9 @@ class Calibrated(NamedTuple):
 class Calibration:
     """`bias` corrects the centres of a user's estimator, and `noise` is the scale's sum.
 
-    `levels` are those that the conformal step gave to the knots. A predictor that `is_foreign`
-    keeps its own means. If ours has any, as a rate times an exposure does, the distributions take
-    them.
+    `offsets` are those of a `Draft`. `levels` are those that the conformal step gave to the knots.
+    A predictor that `is_foreign` keeps its own means. If ours has any, as a rate times an exposure
+    does, the distributions take them.
     """
 
     transform: Transform
@@ -56,6 +56,7 @@ class Calibration:
     shape: Shape
     outcomes: Outcomes
     mean: Mean
+    offsets: Sum
     levels: Floats
     is_foreign: bool
 
@@ -63,6 +64,7 @@ class Calibration:
         cases = replace(cases, centres=cases.centres + self.bias(cases.inputs))
         sizes = self.scale(cases, self.noise(cases.inputs))
         draft = draft_of(cases, sizes, self.shape(cases, sizes.noise), self.transform)
+        draft = draft._replace(offsets=self.offsets(cases.inputs))
         return self.finished(draft, sizes, cases.means)
 
     def finished(
@@ -78,8 +80,10 @@ class Calibration:
                 means = self.mean(draft, self.outcomes, deviations)
             # A curve that was tilted much farther than this would lose its width, and one that
             # runs past a limit would lose one of its two ways.
-            room = deviations / 2 * (self.outcomes.overshoots(draft.trends) == 0)
-            means = np.clip(means, middles - room, middles + room)
+            room = deviations / 2 + np.abs(draft.held_offsets(deviations))
+            room *= self.outcomes.overshoots(draft.trends) == 0
+            down, up = np.minimum(room, 0.9 * np.abs(curves.values[:, [0, -1]].T - middles))
+            means = np.clip(means, middles - down, middles + up)
         curves = curves.with_means(means)
         if own is not None and self.is_foreign:
             return Calibrated(curves, self.within_limits(own), draft, sizes)

@@ -13,6 +13,8 @@ from surefoot.primitives.lookup import Lookup
 from surefoot.sparsity.distance import Distance
 from surefoot.stored import stored
 
+LEAST_DEVIATION = 0.02  # in steps between two targets, for a row that the fit was certain of
+
 
 @stored("history")
 @dataclass(frozen=True)
@@ -105,7 +107,8 @@ class Drift:
         changes = self.changes(rows, fitted.means)
         factors = 1 + changes * self.proportional
         shifts = changes * exposures * (not self.proportional)
-        variances = np.zeros(len(rows))
+        least = LEAST_DEVIATION * calibration.outcomes.step * factors * (exposures > 0)
+        variances = max(self.width**2 - 1, 0) * least**2
         for _, deviations in self.errors(rows, fitted.means, exposures):
             variances += deviations**2
         if self.places is not None:
@@ -113,12 +116,12 @@ class Drift:
             shifts += errors * exposures
             variances += further * exposures**2
 
-        def moved(values: Floats, middle: int) -> Floats:
-            values = values[:, [middle]] + self.width * (values - values[:, [middle]])
-            return values * factors[:, None] + shifts[:, None]
-
-        values = widened(moved(fitted.draft.values, MEDIAN), np.sqrt(variances * 2 / np.pi))
-        draft = Draft(values, values, moved(fitted.draft.trends, 1))
+        medians = fitted.draft.values[:, [MEDIAN]]
+        values: Floats = medians + self.width * (fitted.draft.values - medians)
+        values = values * factors[:, None] + shifts[:, None]
+        values = widened(values, np.sqrt(variances * 2 / np.pi))
+        trends = fitted.draft.trends * factors[:, None] + shifts[:, None]
+        draft = Draft(values, values, trends, fitted.draft.units * factors, fitted.draft.offsets)
         settled = fitted.curves.mean() * factors + shifts
         own = fitted.means * factors + shifts
         return calibration.finished(draft, fitted.sizes, own, settled)

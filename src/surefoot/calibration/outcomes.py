@@ -20,12 +20,19 @@ class Draft(NamedTuple):
     """Curves in the target's units, which know nothing yet of the values that it can take.
 
     `ordinary` has them before they were widened for distance. `trends` is `(n, 3)`: each row's
-    centre, between the ends that its noise alone would give.
+    centre, between the ends that its noise alone would give. One of the transformed target comes
+    to `units` of the target there. A row's mean is `offsets` of those above what its curve gives.
     """
 
     values: Floats
     ordinary: Floats
     trends: Floats
+    units: Floats
+    offsets: Floats
+
+    def held_offsets(self, deviations: Floats) -> Floats:
+        """In the target's units, and no larger than the curves' standard `deviations`."""
+        return np.clip(self.offsets * self.units, -deviations, deviations)
 
 
 @stored("outcomes")
@@ -97,8 +104,12 @@ class Outcomes:
         )
 
     @property
+    def _is_whole(self) -> bool:
+        return self.grid is not None and self.grid.divisor == 1
+
+    @property
     def is_count(self) -> bool:
-        return self.grid is not None and self.grid.divisor == 1 and self.limits[0] == 0
+        return self._is_whole and self.limits[0] == 0
 
     @property
     def _gives_way(self) -> Bools:
@@ -115,7 +126,8 @@ class Outcomes:
 
     def limits_for(self, trends: Floats) -> Floats:
         """Each row's own, `(n, 2)`."""
-        return np.where(self.pressed(trends) & self._gives_way, [-np.inf, np.inf], self.limits)
+        lifted = [0 if self._is_whole and self.limits[0] >= 0 else -np.inf, np.inf]
+        return np.where(self.pressed(trends) & self._gives_way, lifted, self.limits)
 
     def overshoots(self, trends: Floats) -> Floats:
         """How far each centre lies past both a limit and the ordinary rows."""

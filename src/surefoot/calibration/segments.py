@@ -1,8 +1,10 @@
-"""Categories, and missing cells, whose rows err more or less than others.
+"""Categories, and missing cells, whose rows err more than others, or more on one side.
 
 Trees stop short of a small segment's effect, since they must stop before they learn the noise. A
 random effect for each category does not.
 """
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -15,30 +17,59 @@ def segment_keys(inputs: Floats, n_levels: Ints) -> Floats:
     return np.where((n_levels > 0) | np.isnan(inputs), inputs, 0)
 
 
-def _factors(labels: Ints, ratios: Floats, weights: Floats) -> Floats | None:
-    """Each label's mean ratio over that of all, under a gamma prior whose spread they show.
+def _shrunk(
+    labels: Ints, values: Floats, weights: Floats, variance: Callable[[Floats], float], margin: int
+) -> Floats | None:
+    """Each label's mean, under a prior round 0 whose spread they show.
 
-    None unless they differ by three standard errors more than chance would have them.
+    `variance` gives that of one value, from its label's mean. None unless the means differ by
+    `margin` standard errors more than chance would have them.
     """
-    ratios = ratios / np.average(ratios, weights=weights)
     counts = np.bincount(labels, weights)
-    means = np.bincount(labels, weights * ratios) / counts
-    # The squared coefficient of variation is 0.57 for the sizes of normal errors.
-    precisions = counts / max(np.average((ratios / means[labels] - 1) ** 2, weights=weights), 0.57)
+    means = np.bincount(labels, weights * values) / counts
+    precisions = counts / variance(means[labels])
     degrees = len(counts) - 1
-    chi_square = precisions @ (means - 1) ** 2
-    if chi_square <= degrees + 3 * np.sqrt(2 * degrees) + 4:
+    chi_square = precisions @ means**2
+    if chi_square <= degrees + margin * (np.sqrt(2 * degrees) + 4 / 3):
         return None
     prior = (precisions.sum() - precisions @ precisions / precisions.sum()) / (chi_square - degrees)
-    return np.asarray((prior + precisions * means) / (prior + precisions))
+    return np.asarray(precisions * means / (prior + precisions))
+
+
+def _segmentations(keys: Floats) -> Iterator[tuple[int, Ints, Ints]]:
+    """Each column that varies, the names of its labels, and each row's label."""
+    for j in np.flatnonzero(np.ptp(np.nan_to_num(keys, nan=-2), axis=0)).tolist():
+        yield j, *np.unique(labels_of(keys, [j]), return_inverse=True)
 
 
 def segment_effects(keys: Floats, ratios: Floats, weights: Floats) -> list[Lookup]:
     """Tables of the logarithms of factors, each for the `ratios` that those before it left."""
+
+    def variance(means: Floats) -> float:
+        """The squared coefficient of variation is 0.57 for the sizes of normal errors."""
+        return max(
+            float(np.average((ratios / (1 + means + 1e-12) - 1) ** 2, weights=weights)), 0.57
+        )
+
     found = []
-    for j in np.flatnonzero(np.ptp(np.nan_to_num(keys, nan=-2), axis=0)).tolist():
-        names, labels = np.unique(labels_of(keys, [j]), return_inverse=True)
-        if (factors := _factors(labels, ratios, weights)) is not None:
-            found.append(Lookup([j], names, np.log(np.append(factors, 1))))
-            ratios = ratios / factors[labels]
+    for j, names, labels in _segmentations(keys):
+        ratios = ratios / np.average(ratios, weights=weights)
+        if (shares := _shrunk(labels, ratios - 1, weights, variance, 3)) is not None:
+            found.append(Lookup([j], names, np.log1p(np.append(shares, 0))))
+            ratios = ratios / (1 + shares[labels])
+    return found
+
+
+def segment_means(keys: Floats, errors: Floats, weights: Floats) -> list[Lookup]:
+    """Tables that add up, each for the `errors` that those before it left."""
+
+    def variance(means: Floats) -> float:
+        return float(np.average((errors - means) ** 2, weights=weights)) + 1e-12
+
+    found = []
+    for j, names, labels in _segmentations(keys):
+        errors = errors - np.average(errors, weights=weights)
+        if (means := _shrunk(labels, errors, weights, variance, 1)) is not None:
+            found.append(Lookup([j], names, np.append(means, 0)))
+            errors = errors - means[labels]
     return found

@@ -28,12 +28,13 @@ class Track(NamedTuple):
 
 
 def track_levels(
-    labels: Ints, steps: Ints, errors: Floats, weights: Floats, most: float, may_stray: bool
+    labels: Ints, steps: Ints, errors: Floats, weights: Floats, most: float, is_dated: bool
 ) -> Track:
     """A Kalman filter for each way in which levels may move, mixed by how well it foretells.
 
     `weights` are one over the variances of the `errors`. No move is expected to exceed `most`. The
     filters interact (Blom & Bar-Shalom 1988), so that a calm one starts from where a jump ended.
+    Unless the data `is_dated`, no step strays, and a level moves only at a step that has its rows.
     """
     shape = steps.max() + 1, labels.max() + 1
     sums, precisions = (
@@ -41,7 +42,7 @@ def track_levels(
         for own in (weights * errors, weights)
     )
     deviation = np.median(weights[weights > 0]) ** -0.5
-    moves, strays = np.meshgrid(MOVES, STRAYS if may_stray else STRAYS[:1])
+    moves, strays = np.meshgrid(MOVES, STRAYS if is_dated else STRAYS[:1])
     prior = np.where(moves.ravel() > 0, (1 - UNCHANGED) / (len(MOVES) - 1), UNCHANGED) / len(moves)
     moves = np.minimum(deviation * moves.reshape(-1, 1), most)
     strays = deviation * strays.reshape(-1, 1)
@@ -54,7 +55,8 @@ def track_levels(
         chances = (1 - RESTART) * chances + RESTART * prior
         fresh = (RESTART * prior / chances)[:, None]
         offsets = found[step] - means
-        variances += fresh * (pooled - variances + (1 - fresh) * offsets**2) + moves**2
+        variances += fresh * (pooled - variances + (1 - fresh) * offsets**2)
+        variances += moves**2 * (is_dated | (own_precisions > 0))
         means += fresh * offsets
 
         seen = np.flatnonzero(own_precisions)

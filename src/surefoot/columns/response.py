@@ -18,6 +18,17 @@ def _check_length(values: np.ndarray, n_rows: int, what: str) -> None:
         )
 
 
+def as_written(values: Floats) -> Floats:
+    """Numbers that were single-precision, as the decimals of up to seven digits that they hold.
+
+    Otherwise a fee of 4.9 would be 4.900000095, and so above a limit of 4.9.
+    """
+    with np.errstate(all="ignore"):
+        scales = 10 ** np.clip(6 - np.floor(np.log10(np.abs(values))), 0, 22)
+        decimals = np.rint(values * scales) / scales
+    return np.where(decimals.astype(np.float32) == values, decimals, values)
+
+
 def as_response(y: ArrayLike | None, n_rows: int, may_lack: bool = False) -> Floats:
     """The response as a new array of finite floats, and with `may_lack` of NaN too."""
     if y is None:
@@ -40,7 +51,7 @@ def as_response(y: ArrayLike | None, n_rows: int, may_lack: bool = False) -> Flo
         raise InputError(f"The target must hold numbers: {error}.") from None
     if not np.all(np.abs(response[~missing]) <= LARGEST_NUMBER):
         raise InputError(f"The target holds NaN, infinity or a number beyond {LARGEST_NUMBER:g}.")
-    return response
+    return as_written(response) if values.dtype == np.float32 else response
 
 
 def refuse_rows(wrong: Bools, values: Floats, what: str, rule: str) -> None:

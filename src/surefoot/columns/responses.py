@@ -34,7 +34,7 @@ class Responses:
             return cls([name], as_response(y, n_rows, may_lack)[:, None])
         if not 0 < shape[1] <= MOST_TARGETS:
             raise InputError(f"y has {shape[1]:,} columns. Give from 1 to {MOST_TARGETS} targets.")
-        table = pd.DataFrame(as_frame_or_numbers(y))
+        table = pd.DataFrame(y if type(y) is np.ndarray else as_frame_or_numbers(y))
         names = [name if isinstance(name, str) else f"y{k}" for k, name in enumerate(table)]
         if len(set(names)) < len(names):
             raise InputError(f"Each target needs a name of its own. They are {names}.")

@@ -1,8 +1,7 @@
 """Targets that are no measurements: typing slips, and codes for a missing value."""
 
-import re
-
 import numpy as np
+from scipy.special import bdtrc
 
 from surefoot.arrays import Bools, Floats
 
@@ -10,7 +9,9 @@ from surefoot.arrays import Bools, Floats
 # slip, others of the kind need not be as far.
 SURELY, LIKEWISE = 200.0, 20.0
 FEWEST_VALUES = 12
-_CODE = re.compile(r"-?9{2,}(\.9+)?")
+_NINES = [float("9" * k + "." + "9" * j) for k in range(2, 11) for j in range(5)]
+_OTHERS = [float(a * k + b) for k in range(2, 10) for a, b in ("98", "97", "88", "77")]
+CODES = np.outer([-1, 1], _NINES + _OTHERS).ravel()
 
 
 def remoteness(y: Floats) -> tuple[Floats, float]:
@@ -41,25 +42,28 @@ def _slips(y: Floats) -> Bools:
     return np.asarray(is_sure.any() & (ratios > least))
 
 
-def far_ends(y: Floats, gap: float) -> list[float]:
-    """The least or the greatest value, if the `gap` to the rest is so many times their range."""
-    values = np.unique(y)
-    if len(values) < 3:
-        return []
-    sides = [(values[0], values[1:]), (values[-1], values[:-1])]
-    return [float(end) for end, rest in sides if np.abs(rest - end).min() > gap * np.ptp(rest)]
+def _lie_apart(y: Floats, these: Bools, gap: float) -> Bools:
+    """Those of `these` whose distance from the rest is more than `gap` times its range."""
+    rest = y[~these]
+    if not len(rest) or not np.ptp(rest):
+        return np.zeros(len(y), np.bool_)
+    return np.asarray(np.abs(y - np.clip(y, rest.min(), rest.max())) > gap * np.ptp(rest))
 
 
 def _codes(y: Floats) -> Bools:
-    """A row of nines, far from the rest or of a sign that they never have."""
-    found = np.zeros(len(y), np.bool_)
-    for _ in range(3):  # One code can hide behind another.
-        rest = y[~found]
-        ends = far_ends(rest, 2)
-        if rest.min() < 0 <= rest[rest > rest.min()].min(initial=np.inf) < np.inf:
-            ends.append(float(rest.min()))
-        found |= np.isin(y, [end for end in ends if _CODE.fullmatch(f"{end:.15g}")])
-    return found
+    """Such as -999 or 9998, far from the rest or of a sign that they never have."""
+    could_be = np.isin(y, CODES)
+    has_no_sign = 0 <= y[~could_be].min(initial=np.inf) < np.inf
+    return np.asarray(_lie_apart(y, could_be, 2) | (has_no_sign & (y < 0)))
+
+
+def _slipped_exposures(y: Floats, exposures: Floats) -> Bools:
+    """An exposure far above the rest, with nothing like the target that it would bring."""
+    is_far = (remoteness(exposures)[0] > LIKEWISE) & (exposures > np.median(exposures))
+    if not is_far.any() or not (y > 0).any():
+        return np.zeros(len(y), np.bool_)
+    expected = exposures * y[~is_far].sum() / exposures[~is_far].sum()
+    return np.asarray(is_far & (expected > LIKEWISE * np.maximum(y, np.median(y[y > 0]))))
 
 
 def find_slips(y: Floats, exposures: Floats) -> Bools:
@@ -68,8 +72,17 @@ def find_slips(y: Floats, exposures: Floats) -> Bools:
     if len(y) >= FEWEST_VALUES:
         found = _codes(y)
         found[~found] = _slips((y / exposures)[~found])
-        found[~found] = _codes(y[~found])
+        found[~found] = _codes(y[~found]) | _slipped_exposures(y[~found], exposures[~found])
     return found
+
+
+def _past_a_gap(y: Floats) -> Bools:
+    """Up to a quarter of the values, which are many times farther out than any of the rest."""
+    distances = np.abs(y - np.median(y))
+    ordered = np.sort(distances[distances > 0])[::-1]
+    outer = ordered[3 : len(ordered) // 4 + 1]  # A heavy tail's first few often lie as far apart.
+    before_gaps = outer[:-1][outer[:-1] > LIKEWISE * outer[1:]]
+    return np.asarray(distances >= before_gaps.min(initial=np.inf))
 
 
 def find_suspects(y: Floats, exposures: Floats) -> Bools:
@@ -77,5 +90,24 @@ def find_suspects(y: Floats, exposures: Floats) -> Bools:
     if len(y) < FEWEST_VALUES:
         return np.zeros(len(y), np.bool_)
     ratios, by_chance = remoteness(y / exposures)
-    zeros_are_far = 0 in far_ends(y, 1) and np.mean(y == 0) < 0.1
-    return np.asarray((ratios > max(LIKEWISE, by_chance)) | (zeros_are_far & (y == 0)))
+    far_zeros = _lie_apart(y, y == 0, 1) & (np.mean(y == 0) < 0.1)
+    return np.asarray((ratios > max(LIKEWISE, by_chance)) | _past_a_gap(y / exposures) | far_zeros)
+
+
+def accounted_for(far: Bools, y: Floats, rows: Floats) -> Bools:
+    """Those of the `far` targets that a predictor accounts for.
+
+    It is far out in that row too, or most rows with its value are far, beyond chance. A cell that
+    holds the same code as the target accounts for nothing.
+    """
+    found = np.zeros(len(y), np.bool_)
+    for column in rows.T if far.any() else ():
+        at = np.flatnonzero(~np.isnan(column) & ((column != y) | ~far))
+        if len(at) < FEWEST_VALUES:
+            continue
+        _, cells, sizes = np.unique(column[at], return_inverse=True, return_counts=True)
+        n_far = np.bincount(cells[far[at]], minlength=len(sizes))
+        chances = bdtrc(n_far - 1, sizes, far.mean()) * np.sum(sizes > 1) * rows.shape[1]
+        found[at] |= ((n_far >= np.maximum(sizes / 2, 2)) & (chances < 0.01))[cells]
+        found[at] |= remoteness(column[at])[0] > LIKEWISE
+    return np.asarray(found & far & ~(np.isin(y, CODES) & (y < 0)))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from surefoot.columns.response import as_written
 from surefoot.files import durations
 from surefoot.files.text import MIXED, mask, matches, missing_as_null
 from surefoot.lazy import lazy
@@ -59,6 +60,7 @@ class Numerals:
             # Arrow's own way from a decimal can miss the nearest float.
             cells = cells.cast(pa.string()) if pa.types.is_decimal(cells.type) else cells
             stored = _floats(cells.cast(pa.float64(), safe=False))
+            stored = as_written(stored) if cells.type == pa.float32() else stored
             return cls(stored, pa.nulls(len(cells), pa.string()), ~np.isnan(stored))
         if durations.is_duration(cells.type):
             stored = durations.stored_days(cells)

@@ -42,9 +42,9 @@ class Exposure(Role):
             table, rows=rows, exposures=exposures, weights=table.weights * (exposures > 0)
         )
 
-    def bounds(self, read: Bounds, y: Floats, allow_negative: bool) -> Bounds:
+    def bounds(self, read: Bounds, table: TrainingTable, allow_negative: bool) -> Bounds:
         """More exposure can pass any limit but zero."""
-        return replace(Bounds.of_sign(y, allow_negative), firm=(True, True), certain=True)
+        return replace(Bounds.of_sign(table.y, allow_negative), firm=(True, True), certain=True)
 
     def transforms(self, candidates: list[Transform]) -> list[Transform]:
         """Only on their own scale are the rates' centres means, which an exposure can multiply."""

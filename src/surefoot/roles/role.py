@@ -36,7 +36,7 @@ class Role:
         """The rows as they are learnt from."""
         return table
 
-    def bounds(self, read: Bounds, y: Floats, allow_negative: bool) -> Bounds:
+    def bounds(self, read: Bounds, table: TrainingTable, allow_negative: bool) -> Bounds:
         return read
 
     def transforms(self, candidates: list[Transform]) -> list[Transform]:

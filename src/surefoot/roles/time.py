@@ -1,11 +1,12 @@
 """A column that orders the rows, when the new ones come later."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.columns.bounds import Bounds
 from surefoot.columns.training import TrainingTable
 from surefoot.folds.fold import Fold
 from surefoot.folds.regions import later_periods
@@ -25,6 +26,14 @@ class Time(Role):
     @property
     def hidden(self) -> list[int]:
         return [self.column]
+
+    def bounds(self, read: Bounds, table: TrainingTable, allow_negative: bool) -> Bounds:
+        """Rows may lie on a limit only because a trend has lately come that far."""
+        times = self.times(table.rows, table.y)
+        early = table.y[times <= np.median(times)]
+        is_near = np.abs([early.min() - read.low, early.max() - read.high]) <= np.ptp(table.y) / 20
+        low, high = (is_near & read.firm).tolist()
+        return replace(read, firm=(low, high))
 
     def folds(self, table: TrainingTable, rng: np.random.Generator) -> list[Fold]:
         return later_periods(table.rows[:, self.column], table.groups, rng)

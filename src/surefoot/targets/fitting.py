@@ -205,10 +205,10 @@ class Fitting:
         if self.bounds is not None:
             self.bounds.check(prepared.given.y, prepared.given.weights > 0)
             return self.bounds
-        y = prepared.distinct.table.y
-        bounds = Bounds.read(y, self.allow_negative)
+        table = prepared.distinct.table
+        bounds = Bounds.read(table.y, self.allow_negative)
         for role in self.roles:
-            bounds = role.bounds(bounds, y, self.allow_negative)
+            bounds = role.bounds(bounds, table, self.allow_negative)
         return bounds
 
     def _folds(self, prepared: Prepared, rng: np.random.Generator) -> list[Fold] | int | None:

@@ -8,8 +8,11 @@ from scipy.ndimage import median_filter
 from scipy.special import ndtri
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration.drift import Drift, History, nearby
+from surefoot.calibration.drift import LEAST_DEVIATION, Drift, History, nearby
 from surefoot.calibration.tracking import track_levels, track_width
+from surefoot.folds.copies import row_codes
+from surefoot.folds.groups import group_sizes
+from surefoot.forecasts.curves import Curves
 from surefoot.primitives.lookup import Lookup, labels_of
 from surefoot.sparsity.distance import Distance
 from surefoot.sparsity.support import Support
@@ -17,20 +20,34 @@ from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Block, Target
 
 STEPS_IN_A_BATCH, MOST_STEPS, MOST_ROWS, MOST_CELLS = 8, 200, 20_000, 400_000
-HELD = 0.02  # An outcome is held between this quantile and its opposite, so that no one can rule.
+# An outcome is held between a quantile and its opposite, so that no one can rule. Its level is 2
+# over the number of rows in the update, within these limits.
+HELD = 0.002, 0.02
 
 
-def _seen(block: Block, y: Floats, rng: np.random.Generator) -> Floats:
+def _fences(curves: Curves, tail: float, step: float) -> tuple[Floats, Floats, Floats]:
+    """The median, between the limits that an outcome is held within.
+
+    Rare jumps say little of the level, so they are held too, unless most outcomes are one value.
+    """
+    levels = np.array([tail, 0.15, 0.3, 0.5, 0.7, 0.85, 1 - tail])
+    low, lower, below, median, above, upper, high = curves.quantiles(levels).T
+    reach = np.where((below < median) & (median < above), 3 * (upper - lower), np.inf)
+    low = np.minimum(np.maximum(low, lower - reach), median - step)
+    high = np.maximum(np.minimum(high, upper + reach), median + step)
+    return low, median, high
+
+
+def _seen(block: Block, y: Floats, tail: float, rng: np.random.Generator) -> Floats:
     """For each row, the columns of a `History` from `means` to `scores`, and its remote share."""
     found = block.fitted()
-    curves, outcomes = found.curves, block.target.calibration.outcomes
-    low, median, high = curves.quantiles(np.array([HELD, 0.5, 1 - HELD])).T
-    low, high = np.minimum(low, median - outcomes.step), np.maximum(high, median + outcomes.step)
+    curves = found.curves
+    low, median, high = _fences(curves, tail, block.target.calibration.outcomes.step)
     held = replace(curves, values=np.clip(curves.values, low[:, None], high[:, None]))
-    deviations = np.maximum(held.deviations(), (high - low) / 100)
+    deviations = np.maximum(held.deviations(), LEAST_DEVIATION * (high - low) / 2)
     ranks = curves.ranks(y, rng.random((len(y), 1)))[:, 0]
     beyond = y - np.clip(y, low, high)
-    scores = ndtri(np.clip(ranks, HELD, 1 - HELD)) + beyond / deviations
+    scores = ndtri(np.clip(ranks, tail, 1 - tail)) + beyond / deviations
     remote = (found.sizes.remote / found.sizes.whole) ** 2
     return np.column_stack(
         [found.means, low, median, high, held.mean(), deviations, scores, remote]
@@ -59,8 +76,25 @@ def _held_errors(history: History, y: Floats, series: Ints) -> Floats:
     of_series = np.empty(len(y))
     of_series[order] = median_filter(apart, 5, mode="constant")[places]
     shifts = np.where(np.abs(of_all) > np.abs(of_series), of_all, of_series) * history.deviations
-    shifts *= np.abs(shifts) > (high - low) / 4
+    shifts *= (2 * shifts > high - median) | (2 * shifts < low - median)
     return np.asarray(np.clip(y - shifts, low, high) + shifts - history.expected)
+
+
+def _speaking_for_one(categories: Floats, steps: Ints, earlier: Floats) -> Ints:
+    """For each step, the column of which it holds only a category or two, or else -1.
+
+    Any stretch of as many `earlier` rows, which are in order, must hold at least twice as many.
+    """
+    found = np.full(steps.max() + 1, -1)
+    for step, size in enumerate(np.bincount(steps)):
+        counts = [len(np.unique(own)) for own in categories[steps == step].T]
+        starts = np.linspace(0, max(len(earlier) - size, 0), 8).astype(np.int64)
+        most = 1.99
+        for j in np.flatnonzero(np.array(counts) <= 2):
+            usual = min(len(np.unique(earlier[at : at + size, j])) for at in starts)
+            if usual / counts[j] > most:
+                most, found[step] = usual / counts[j], j
+    return found
 
 
 @dataclass
@@ -91,7 +125,8 @@ class Update:
         y = np.zeros(len(self.new))
         y[known] = target.y[self.positions]
         blocks = target.blocks(self.new)
-        seen = np.vstack([_seen(block, y[block.at], self.rng) for block in blocks])[known]
+        tail = float(np.clip(2 / len(known), *HELD))
+        seen = np.vstack([_seen(block, y[block.at], tail, self.rng) for block in blocks])[known]
         p_values = np.hstack([self.new.tested(b.at.start, b.at.stop).p_values for b in blocks])
         novel = (p_values[known] < 0.05) & (seen[:, -1] > target.record.remote_shares.mean())
         if drift is not None and drift.places is not None:
@@ -114,12 +149,24 @@ class Update:
         )
         return own if drift is None else drift.history + own
 
-    def _series(self) -> list[list[int]]:
-        """The columns that each level goes by, the coarsest first."""
-        n_categories = self.distance.reference.n_categories
+    def _categories(self) -> list[int]:
+        """The columns that may name a series, the most important first."""
         ranked = np.argsort(-self.target.importances, kind="stable")
-        own = ranked[n_categories[ranked] > 1][:4].tolist()
-        return [[], [len(n_categories)], *([j] for j in own), *[own] * (len(own) > 1)]
+        return list(ranked[self.distance.reference.n_categories[ranked] > 1][:4].tolist())
+
+    def _narrowed_to(self, recent: History, steps: Ints) -> Ints:
+        """For each row, the column that a level must go by to learn from it, or else -1.
+
+        One shop's file says nothing of the other shops.
+        """
+        columns = self._categories()
+        earlier = self.table[: self.distance.reference.n_fitted]
+        times: Floats = np.random.default_rng(0).random(len(earlier))
+        for role in self.target.roles:
+            times = role.times(earlier, times)
+        earlier = earlier[:, columns][np.argsort(times, kind="stable")]
+        places = _speaking_for_one(self.table[recent.rows][:, columns], steps, earlier)
+        return np.array([*columns, -1])[places[steps]]
 
     def _followed(self, drift: Drift) -> Drift:
         """With the levels and the width, from the latest steps."""
@@ -137,10 +184,13 @@ class Update:
         if not weights.any():
             return drift
         weights = np.minimum(weights, 10 * np.median(weights[weights > 0]))
-        keys, series = drift.keys(self.table[recent.rows], recent.means), self._series()
-        finest = np.unique(
-            labels_of(keys[:, :-1], series[-1] if len(series) > 2 else []), return_inverse=True
-        )[1]
+        keys, own = drift.keys(self.table[recent.rows], recent.means), self._categories()
+        series = [[], [keys.shape[1] - 1], *([j] for j in own), *[own] * (len(own) > 1)]
+        finest = np.unique(labels_of(keys, own), return_inverse=True)[1]
+        narrowed_to = self._narrowed_to(recent, steps)
+        # Where rare outcomes are large, one of them must surprise no more than a normal law's can.
+        reach = np.abs(recent.ends - recent.expected[:, None]).max(axis=1) / recent.deviations
+        excess = np.maximum((reach / ndtri(HELD[1])) ** 2 - 1, 0)
         errors = _held_errors(recent, self.target.y[recent.rows], finest)
         errors = np.divide(errors, units, out=np.zeros(len(units)), where=weights > 0)
 
@@ -148,12 +198,16 @@ class Update:
         moments = np.array(
             [steps + 1, steps, pd.Series(steps).groupby(recent.batches).transform("min")]
         )
-        changes, levels = np.zeros(moments.shape), []
+        changes = np.zeros(moments.shape)
+        levels: list[Lookup] = []
         most = 1.0 if drift.proportional else np.inf
         for columns in series:
             names, labels = np.unique(labels_of(keys, columns), return_inverse=True)
-            if not columns or 1 < len(names) <= MOST_CELLS / (steps.max() + 1):
-                track = track_levels(labels, steps, errors - changes[0], weights, most, is_dated)
+            shares = np.isin(narrowed_to, [-1, *columns]) * weights
+            is_finer = len(names) > 1 or not levels
+            if is_finer and shares.any() and len(names) <= MOST_CELLS / (steps.max() + 1):
+                shares /= 1 + excess / group_sizes(row_codes(np.column_stack([labels, steps])))
+                track = track_levels(labels, steps, errors - changes[0], shares, most, is_dated)
                 changes += track.levels[labels, moments]
                 values = np.column_stack([track.levels[:, -1], track.variances])
                 levels.append(Lookup(columns, names, np.vstack([values, [0, 0]])))
@@ -204,7 +258,7 @@ class Update:
             outcomes = outcomes.admitting(target.y[counted])
             target = replace(target, calibration=replace(target.calibration, outcomes=outcomes))
             edges = np.unique(np.quantile(target.record.means, [0.2, 0.4, 0.6, 0.8]))
-            proportional = bool(outcomes.limits[0] >= 0)
+            proportional = bool(outcomes.limits[0] >= 0 and target.record.y.any())
             drift = Drift(self._history(target), proportional, edges, [], 1.0, self.distance, None)
             drift = self._followed(drift)
             means = drift.history.means[-len(self.known) :]
