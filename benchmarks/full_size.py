@@ -33,19 +33,17 @@ MAIN = [
     ("modeldata", "deliveries", "time_to_delivery", "-"),
     ("mlmRev", "Chem97", "score", "*lea *school gender age gcsescore"),
     ("stevedata", "eq_passengercars", "value", "country year category type"),
+    ("ggplot2", "txhousing", "median", "city year month listings inventory"),
+    (
+        "stevedata", "gss_wages", "realrinc",
+        "year age *occ10 prestg10 childs wrkstat gender educcat",
+    ),
 ]  # fmt: skip
 # These played no part in the design.
 ASIDE = [
     ("AER", "CPS1988", "wage", "-"),
     ("modeldata", "hotel_rates", "avg_price_per_room", "- arrival_date"),
     ("lme4", "InstEval", "y", "*s *d studage lectage service *dept"),
-    (
-        "stevedata",
-        "gss_wages",
-        "realrinc",
-        "year age *occ10 prestg10 childs wrkstat gender educcat",
-    ),
-    ("ggplot2", "txhousing", "median", "city year month listings inventory"),
     ("COUNT", "rwm5yr", "docvis", "year edlevel age outwork female married kids hhninc educ self"),
 ]
 

@@ -16,11 +16,12 @@ from surefoot import SurefootRegressor, interval_coverage, interval_score
 
 COVERAGE, MOST_ROWS = 0.8, 1200
 PEERS = {"CatBoost": catboost_folds, "quantile-forest": quantile_forest, "ridge": ridge}
+# Other benchmarks set these aside, so they are not drawn.
+ASIDE_ELSEWHERE = {"ais", "BirthsSSA", "crime1", "Hitters", "hotel_rates", "penguins", "Weather"}
 # Other benchmarks or tests use these, or other copies of them, so they are never set aside.
 USED_ELSEWHERE = {
-    "ais", "Births78", "check_times", "cps3", "credit_data", "crime1", "fishing", "HELPmiss",
-    "Hitters", "hprice2", "ICU", "LaborSupply", "NMES1988", "nsw74demo", "uis", "Wage", "Weather",
-    "Workinghours",
+    "Births78", "check_times", "cps3", "credit_data", "fishing", "HELPmiss", "hprice2", "ICU",
+    "LaborSupply", "NMES1988", "nsw74demo", "uis", "Wage", "Workinghours",
 }  # fmt: skip
 
 
@@ -31,7 +32,7 @@ def names(set_aside):
     for package, item in zip(tables["Package"], tables["Item"], strict=True):
         checksum = zlib.crc32(f"{package}/{item}".encode())
         is_aside = checksum % 10 == 0 and item not in USED_ELSEWHERE
-        if checksum % 2 == 0 and is_aside == set_aside:
+        if checksum % 2 == 0 and is_aside == set_aside and item not in ASIDE_ELSEWHERE:
             yield package, item
 
 

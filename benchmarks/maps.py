@@ -52,14 +52,18 @@ def real(package, name, target, columns, scale=None):
     return draw
 
 
-MAIN = {"volcano": volcano, "rough": rough, "soil": soil}
-ASIDE = {
+MAIN = {
+    "volcano": volcano,
+    "rough": rough,
+    "soil": soil,
     "quakes": real("datasets", "quakes", "depth", ["long", "lat"]),
-    "ames": real(
-        "modeldata", "ames", "Sale_Price", ["Longitude", "Latitude", "Gr_Liv_Area"], np.log
-    ),
     "Sacramento": real(
         "modeldata", "Sacramento", "price", ["longitude", "latitude", "sqft"], np.log
+    ),
+}
+ASIDE = {
+    "ames": real(
+        "modeldata", "ames", "Sale_Price", ["Longitude", "Latitude", "Gr_Liv_Area"], np.log
     ),
 }
 
@@ -128,9 +132,13 @@ def simulated():
     show_maps([("rough", 0.05), ("soil", 0.05), ("volcano", 10.0)], 10)
 
 
+def real_maps():
+    show_maps([("quakes", 0.05), ("Sacramento", 0.05)], 10)
+
+
 def set_aside():
     show_maps([(name, 0.05) for name in ASIDE], 10)
 
 
 if __name__ == "__main__":
-    run_parts(volcano_clusters, simulated, set_aside)
+    run_parts(volcano_clusters, simulated, real_maps, set_aside)

@@ -107,6 +107,7 @@ MAIN = {
     "Friedman": designed(friedman, (100, 8), 0.05),
     "factorial": designed(peak, factorial(3, 3), 0.1),
     "meats, fat": sampled("modeldata", "meats", "fat", "^x_", 160),
+    "meats, protein": sampled("modeldata", "meats", "protein", "^x_", 120),
 }
 # These played no part in the design.
 ASIDE = {
@@ -115,7 +116,6 @@ ASIDE = {
     "Ishigami": designed(ishigami, (250, 3), 0.05),
     "4 x 4 factorial": designed(saturation, factorial(4, 2), 0.1),
     "topo": sampled("MASS", "topo", "z", "^[xy]$", 40),
-    "meats, protein": sampled("modeldata", "meats", "protein", "^x_", 120),
 }
 
 

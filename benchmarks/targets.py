@@ -21,6 +21,8 @@ MAIN = [
     ("wooldridge", "k401k", "prate", ["totpart", "totelg"]),
     ("crch", "RainIbk", "rain", []),
     ("Ecdat", "BudgetFood", "wfood", []),
+    ("Ecdat", "Workinghours", "hours", []),
+    ("Ecdat", "VietNamI", "pharvis", []),
 ]
 BENEFITS = ["vacdays", "sicklve", "insur", "annbens", "hrbens", "peratio", "vserat", "lannhrs"]
 # These played no part in the design.
@@ -28,9 +30,7 @@ ASIDE = [
     ("wooldridge", "crime1", "narr86", ["nfarr86", "nparr86"]),
     ("AER", "CreditCard", "reports", []),
     ("AER", "GSS7402", "kids", ["agefirstbirth"]),
-    ("Ecdat", "Workinghours", "hours", []),
     ("AER", "Fertility2", "work", []),
-    ("Ecdat", "VietNamI", "pharvis", []),
     ("psych", "bfi", "A2", []),
     ("wooldridge", "fringe", "pension", BENEFITS),
 ]
