@@ -95,7 +95,8 @@ def test_closed_messages_lose_no_result(run, monkeypatch):
 
 def test_a_hang_up_cleans_up(fails, monkeypatch):
     monkeypatch.setattr(
-        "surefoot.files.workbook._Book.summary", lambda *_: signal.raise_signal(signal.SIGHUP)
+        "surefoot.files.writers.workbook._Book.summary",
+        lambda *_: signal.raise_signal(signal.SIGHUP),
     )
     assert fails(f"{PREDICT} -o o.xlsx", 128 + signal.SIGHUP) == ""
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import warp
 
 from surefoot import InputError, LinearRegressor, SurefootRegressor
-from surefoot.files.raster import open_raster
+from surefoot.files.formats.raster import open_raster
 from surefoot.plots import MapDisplay
 
 GRID, SHAPE = rasterio.Affine(30, 0, 500_000, 0, -20, 5_600_000), (40, 50)
@@ -30,7 +30,7 @@ def write_layers(bands, names=("Wet", "slope")):
 @pytest.fixture
 def cells(run, monkeypatch):
     """All the cells as a table. Every eleventh that has data is a sample."""
-    monkeypatch.setattr("surefoot.files.raster.BLOCK_CELLS", 1400)
+    monkeypatch.setattr("surefoot.files.formats.raster.BLOCK_CELLS", 1400)
     bands = (rng := np.random.default_rng(0)).integers(0, 900, (2, *SHAPE)).astype(np.int16)
     bands[0, 7:14], bands[1, 30, :9] = -99, -99  # The first is a whole strip.
     write_layers(bands)

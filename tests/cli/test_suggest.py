@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from surefoot.files.serials import is_serial
+from surefoot.files.cells.serials import is_serial
 
 
 def test_candidates_are_ranked_and_keep_their_own_cells(run):

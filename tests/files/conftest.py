@@ -3,10 +3,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from surefoot.files.cells.values import Spelling
 from surefoot.files.new_rows import read_new
 from surefoot.files.opening import open_table
 from surefoot.files.training import Roles, read_training
-from surefoot.files.values import Spelling
 
 
 class Reader:

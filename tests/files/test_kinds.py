@@ -122,8 +122,8 @@ def test_an_unreadable_target_does_not_stop_prediction(read):
 
 
 def test_blocks_are_read_alike_when_the_telling_cell_is_last(read, monkeypatch):
-    monkeypatch.setattr("surefoot.files.delimited.BLOCK_CELLS", 1_000)
-    monkeypatch.setattr("surefoot.files.delimited.MOST_ROW_BYTES", 2**19)
+    monkeypatch.setattr("surefoot.files.formats.delimited.BLOCK_CELLS", 1_000)
+    monkeypatch.setattr("surefoot.files.formats.delimited.MOST_ROW_BYTES", 2**19)
     schema = read.training("x,day\n0.5,2021-01-31\n").schema
     content = "x;day\n" + "1.450;03/04/2021\n" * 90_000 + " \n0,5;12/31/2021\n"
     blocks = read.blocks(content, schema)

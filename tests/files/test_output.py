@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from surefoot import InputError
-from surefoot.files.output import check_destination, with_results, write_file
+from surefoot.files.writers.output import check_destination, with_results, write_file
 
 HEADER = ["id", "x", "note"]
 NEW = 'id,x,note\n007,1.50,=1+1\n1234567890123456789,n/a,"a, ""b""\nc"\n'

@@ -50,8 +50,8 @@ def test_a_category_with_such_a_name_stays(read, seed, name):
 
 
 def test_subtotals_across_blocks(read, monkeypatch):
-    monkeypatch.setattr("surefoot.files.delimited.BLOCK_CELLS", 1000)
-    monkeypatch.setattr("surefoot.files.delimited.MOST_ROW_BYTES", 2**14)
+    monkeypatch.setattr("surefoot.files.formats.delimited.BLOCK_CELLS", 1000)
+    monkeypatch.setattr("surefoot.files.formats.delimited.MOST_ROW_BYTES", 2**14)
     n = 6000
     table = shops(0, n)[["region", "staff", "sales"]].assign(region=np.arange(n) // 1500)
     content = summed(table.astype({"region": str}), "Total").to_csv(index=False)

@@ -16,8 +16,8 @@ import xlsxwriter
 
 from surefoot import InputError
 from surefoot.files.opening import open_table
-from surefoot.files.output import write_file
-from surefoot.files.rows import Rows
+from surefoot.files.writers.output import write_file
+from surefoot.files.writers.rows import Rows
 
 
 @pytest.fixture

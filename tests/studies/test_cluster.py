@@ -54,7 +54,7 @@ def test_a_study_survives_a_killed_worker(client):
 
 def test_the_command_scores_a_folder_alike_on_a_cluster(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("surefoot.files.parquet.BLOCK_CELLS", 1200)
+    monkeypatch.setattr("surefoot.files.formats.parquet.BLOCK_CELLS", 1200)
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(2600, 2)), columns=["a", "b"])
     save(
         model := SurefootRegressor(LinearRegressor()).fit(

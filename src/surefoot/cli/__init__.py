@@ -10,15 +10,15 @@ from typing import Annotated
 import typer
 
 from surefoot import __version__
-from surefoot.cli.audit import audit
-from surefoot.cli.check import check
-from surefoot.cli.compare import compare
+from surefoot.cli.commands.audit import audit
+from surefoot.cli.commands.check.command import check
+from surefoot.cli.commands.compare.command import compare
+from surefoot.cli.commands.fit import fit
+from surefoot.cli.commands.predict.command import predict
+from surefoot.cli.commands.simulate.command import simulate
+from surefoot.cli.commands.suggest.command import suggest
+from surefoot.cli.commands.update import update
 from surefoot.cli.failures import failing_plainly
-from surefoot.cli.fit import fit
-from surefoot.cli.predict import predict
-from surefoot.cli.simulate import simulate
-from surefoot.cli.suggest import suggest
-from surefoot.cli.update import update
 from surefoot.notes import NoteWarning
 
 app = typer.Typer(

@@ -14,11 +14,11 @@ from surefoot.cli.questions import Questions
 from surefoot.cli.scoring import Columns, Scored, Scorer
 from surefoot.cluster import Cluster
 from surefoot.errors import InputError
+from surefoot.files.formats.raster import names_a_raster
 from surefoot.files.new_rows import Block, row_names
-from surefoot.files.output import is_workbook
-from surefoot.files.raster import names_a_raster
-from surefoot.files.rows import Rows
-from surefoot.files.workbook import EXCEL_ROWS
+from surefoot.files.writers.output import is_workbook
+from surefoot.files.writers.rows import Rows
+from surefoot.files.writers.workbook import EXCEL_ROWS
 from surefoot.lazy import lazy
 from surefoot.model import SurefootRegressor
 from surefoot.report.review import Review

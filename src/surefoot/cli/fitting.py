@@ -10,8 +10,8 @@ from surefoot.cli.options import Amount
 from surefoot.cli.terminal import compile_notice, working
 from surefoot.columns.training import ROW_NUMBERS
 from surefoot.errors import InputError
+from surefoot.files.cells.text import fold_names
 from surefoot.files.schema import Schema
-from surefoot.files.text import fold_names
 from surefoot.files.training import Training
 from surefoot.model import SurefootRegressor
 from surefoot.notes import WARNING

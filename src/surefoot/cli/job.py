@@ -20,9 +20,21 @@ from surefoot.cli.terminal import (
     working,
 )
 from surefoot.errors import InputError
+from surefoot.files.cells.values import Spelling
+from surefoot.files.formats.raster import (
+    Raster,
+    forget_sidecars,
+    is_raster,
+    names_a_raster,
+    open_raster,
+)
 from surefoot.files.new_rows import Block, Wanted, read_new
 from surefoot.files.opening import STANDARD_INPUT, open_table
-from surefoot.files.output import (
+from surefoot.files.samples import read_samples
+from surefoot.files.schema import Schema
+from surefoot.files.source import Source
+from surefoot.files.training import Roles, Training, read_training
+from surefoot.files.writers.output import (
     check_destination,
     check_writable,
     with_results,
@@ -30,14 +42,8 @@ from surefoot.files.output import (
     write_standard_output,
     write_whole,
 )
-from surefoot.files.raster import Raster, forget_sidecars, is_raster, names_a_raster, open_raster
-from surefoot.files.rows import Rows
-from surefoot.files.samples import read_samples
-from surefoot.files.schema import Schema
-from surefoot.files.source import Source
-from surefoot.files.training import Roles, Training, read_training
-from surefoot.files.values import Spelling
-from surefoot.files.workbook import MoreSheets
+from surefoot.files.writers.rows import Rows
+from surefoot.files.writers.workbook import MoreSheets
 from surefoot.report.points import Point
 
 

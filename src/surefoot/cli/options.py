@@ -11,8 +11,8 @@ from surefoot.cli.methods import METHODS, Method
 from surefoot.errors import InputError
 
 if TYPE_CHECKING:
+    from surefoot.files.cells.values import Spelling
     from surefoot.files.schema import Schema
-    from surefoot.files.values import Spelling
 
 
 class Decimal(StrEnum):
@@ -100,7 +100,7 @@ def parse_alpha(text: str | None) -> float | None:
 def parse_spelling(
     decimal: Decimal | None, date_order: DateOrder | None, encoding: str | None
 ) -> "Spelling":
-    from surefoot.files.values import Spelling
+    from surefoot.files.cells.values import Spelling
 
     return Spelling(decimal and decimal.mark, date_order and date_order.value, encoding)
 

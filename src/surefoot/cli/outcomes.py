@@ -13,8 +13,8 @@ from surefoot.cli.terminal import say, working
 from surefoot.columns.training import ROW_NUMBERS
 from surefoot.errors import InputError
 from surefoot.files.new_rows import Block, row_names
-from surefoot.files.rows import Rows
 from surefoot.files.schema import Schema
+from surefoot.files.writers.rows import Rows
 from surefoot.model import SurefootRegressor
 from surefoot.report.alarms import noted_warnings
 from surefoot.report.points import Point

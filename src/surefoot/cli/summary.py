@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from surefoot.files import durations
+from surefoot.files.cells import durations
 from surefoot.files.training import Training
 from surefoot.targets.new_rows import prefixes
 from surefoot.wording import count, label_text, short

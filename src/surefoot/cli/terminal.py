@@ -23,8 +23,8 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from surefoot.files.rows import Rows
-from surefoot.files.text import as_text
+from surefoot.files.cells.text import as_text
+from surefoot.files.writers.rows import Rows
 
 SHOWN_ROWS = 200
 _REASON_WIDTH = 36

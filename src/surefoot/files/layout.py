@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from surefoot.arrays import Ints
 from surefoot.errors import InputError
+from surefoot.files.cells.text import as_text, fold_names, mask, tidy
 from surefoot.files.source import Cells, note
-from surefoot.files.text import as_text, fold_names, mask, tidy
 from surefoot.files.totals import Subtotals, ends_in_totals
 from surefoot.wording import count
 

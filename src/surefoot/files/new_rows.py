@@ -8,14 +8,19 @@ import pandas as pd
 import pyarrow as pa
 
 from surefoot.errors import InputError
-from surefoot.files import durations
-from surefoot.files.categories import learn_categories, read_categories
-from surefoot.files.kinds import guess_kind
-from surefoot.files.numerals import Numerals
+from surefoot.files.cells import durations
+from surefoot.files.cells.categories import learn_categories, read_categories
+from surefoot.files.cells.kinds import guess_kind
+from surefoot.files.cells.numerals import Numerals
+from surefoot.files.cells.text import DASHES, as_text, tidy
+from surefoot.files.cells.values import (
+    Spelling,
+    ValueReader,
+    refuse_unless_amounts,
+    refuse_unless_places,
+)
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
-from surefoot.files.text import DASHES, as_text, tidy
-from surefoot.files.values import Spelling, ValueReader, refuse_unless_amounts, refuse_unless_places
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from surefoot.errors import InputError
-from surefoot.files import raster
-from surefoot.files.delimited import open_delimited
-from surefoot.files.excel import open_excel
-from surefoot.files.parquet import SIGNATURE, open_parquet
+from surefoot.files.formats import raster
+from surefoot.files.formats.delimited import open_delimited
+from surefoot.files.formats.excel import open_excel
+from surefoot.files.formats.parquet import SIGNATURE, open_parquet
 from surefoot.files.source import Source
 
 STANDARD_INPUT = Path("-")

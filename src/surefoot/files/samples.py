@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from surefoot.columns.location import are_degrees
 from surefoot.errors import InputError
-from surefoot.files.numerals import Numerals
-from surefoot.files.raster import Raster
+from surefoot.files.cells.numerals import Numerals
+from surefoot.files.cells.text import fold_names
+from surefoot.files.cells.values import Spelling, ValueReader
+from surefoot.files.formats.raster import Raster
 from surefoot.files.source import Cells, Source, note
-from surefoot.files.text import fold_names
 from surefoot.files.training import Roles, Training, location_places, read_training
-from surefoot.files.values import Spelling, ValueReader
 from surefoot.wording import count
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from surefoot.columns.encoding import Columns
 from surefoot.errors import InputError
-from surefoot.files import durations
-from surefoot.files.text import fold_names
+from surefoot.files.cells import durations
+from surefoot.files.cells.text import fold_names
 from surefoot.stored import stored
 
 PREDICTOR_KINDS = ("number", "date", "category")

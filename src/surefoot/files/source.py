@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from surefoot.columns.limits import MAX_COLUMNS
 from surefoot.errors import InputError
-from surefoot.files.text import as_text, fold_names
+from surefoot.files.cells.text import as_text, fold_names
 from surefoot.lazy import lazy
 
 # Cells rather than rows, so that a block of a wide table is no larger than one of a narrow table.

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surefoot.arrays import Bools, Floats, Ints
-from surefoot.files.numerals import Numerals
+from surefoot.files.cells.numerals import Numerals
+from surefoot.files.cells.text import MIXED, as_text, fold, mask, matches, tidy
 from surefoot.files.source import Cells
-from surefoot.files.text import MIXED, as_text, fold, mask, matches, tidy
 
 _SUMS = (
     "totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|ergebnis|totaal|totale|total général|somme"

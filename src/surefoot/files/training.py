@@ -9,21 +9,21 @@ import pandas as pd
 from surefoot.columns.limits import MAX_CATEGORIES, MAX_TRAINING_ROWS
 from surefoot.columns.location import are_degrees, is_north_first
 from surefoot.errors import InputError
-from surefoot.files import durations
-from surefoot.files.categories import learn_categories, read_categories
-from surefoot.files.kinds import guess_kind
-from surefoot.files.new_rows import row_names
-from surefoot.files.schema import Schema
-from surefoot.files.serials import is_serial
-from surefoot.files.source import Cells, Source
-from surefoot.files.text import missing_as_null
-from surefoot.files.values import (
+from surefoot.files.cells import durations
+from surefoot.files.cells.categories import learn_categories, read_categories
+from surefoot.files.cells.kinds import guess_kind
+from surefoot.files.cells.serials import is_serial
+from surefoot.files.cells.text import missing_as_null
+from surefoot.files.cells.values import (
     Spelling,
     ValueReader,
     refuse_unless_amounts,
     refuse_unless_places,
     unanimous,
 )
+from surefoot.files.new_rows import row_names
+from surefoot.files.schema import Schema
+from surefoot.files.source import Cells, Source
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from surefoot.arrays import Floats, Table
 from surefoot.columns.location import in_one_piece
 from surefoot.errors import InputError
 from surefoot.estimator import one_of
-from surefoot.files.raster import open_raster
+from surefoot.files.formats.raster import open_raster
 from surefoot.neighbours import Neighbours
 from surefoot.plots.plane import MOST_POINTS
 from surefoot.plots.results import result_columns

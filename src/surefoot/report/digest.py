@@ -8,8 +8,8 @@ import pandas as pd
 
 from surefoot.arrays import Ints
 from surefoot.evaluation.stress import P_VALUE_BANDS
+from surefoot.files.cells.text import as_text
 from surefoot.files.new_rows import Block
-from surefoot.files.text import as_text
 from surefoot.lazy import lazy
 from surefoot.plots.results import count_covered
 from surefoot.sparsity.estimator import SparsityTest

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from surefoot import __version__
-from surefoot.files.output import write_whole
+from surefoot.files.writers.output import write_whole
 from surefoot.report.points import Point
 
 

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot import __version__
 from surefoot.errors import InputError
 from surefoot.estimator import TableEstimator
-from surefoot.files.output import write_whole
 from surefoot.files.schema import Schema
+from surefoot.files.writers.output import write_whole
 from surefoot.saved.checks import check_indices
 from surefoot.saved.layout import Reader, Writer
 from surefoot.saved.version_1 import FirstReader

@@ -11,7 +11,7 @@ import numpy as np
 
 from surefoot import __version__
 from surefoot.errors import InputError
-from surefoot.files.output import write_whole
+from surefoot.files.writers.output import write_whole
 from surefoot.studies.replicates import Moments
 from surefoot.studies.study import Study
 

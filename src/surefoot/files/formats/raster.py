@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from surefoot.arrays import Floats, Ints
 from surefoot.errors import InputError
-from surefoot.files.rows import Rows
+from surefoot.files.cells.text import fold_names
 from surefoot.files.source import BLOCK_CELLS, Cells, Source
-from surefoot.files.text import fold_names
+from surefoot.files.writers.rows import Rows
 from surefoot.lazy import lazy
 
 ENDINGS, SIGNATURES = (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from surefoot.files.durations import is_duration
-from surefoot.files.numerals import is_numeric
-from surefoot.files.rows import Rows, as_values
-from surefoot.files.text import MIXED, as_text, matches
+from surefoot.files.cells.durations import is_duration
+from surefoot.files.cells.numerals import is_numeric
+from surefoot.files.cells.text import MIXED, as_text, matches
+from surefoot.files.writers.rows import Rows, as_values
 
 
 def write_delimited(path: Path, blocks: Iterable[Rows], separator: str = ",") -> None:

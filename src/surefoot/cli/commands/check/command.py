@@ -74,7 +74,7 @@ def check(
     elif location is not None and target is None:
         raise InputError("With --location, give --target too, as a map is judged by its model.")
 
-    from surefoot.cli.checking import check_rows, list_holes
+    from surefoot.cli.commands.check.work import check_rows, list_holes
     from surefoot.cli.fitting import fit_model, open_model
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.terminal import working

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from surefoot.cli.terminal import printable
-from surefoot.files.output import write_file, write_whole
-from surefoot.files.rows import Rows
+from surefoot.files.writers.output import write_file, write_whole
+from surefoot.files.writers.rows import Rows
 from surefoot.plots.studies import study_figures
 from surefoot.studies.runner import Results
 

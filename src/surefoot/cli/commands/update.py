@@ -45,10 +45,10 @@ def update(
     from surefoot.cli.fitting import open_model
     from surefoot.cli.job import Paths, check_report, open_job
     from surefoot.cli.outcomes import write_update
+    from surefoot.files.cells.text import fold_names
     from surefoot.files.new_rows import Wanted
-    from surefoot.files.output import check_writable
-    from surefoot.files.text import fold_names
     from surefoot.files.training import Roles
+    from surefoot.files.writers.output import check_writable
     from surefoot.model import SurefootRegressor
 
     model, schema = open_model(saved, None, None, predicting=True)

@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from surefoot.errors import InputError
+from surefoot.files.cells.text import mask
 from surefoot.files.layout import HEAD_ROWS, data_rows, find_header
 from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width
-from surefoot.files.text import mask
 from surefoot.wording import count
 
 # Commas come last: they are the likeliest to be inside cells, so they lose a tie.

@@ -18,8 +18,8 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from surefoot.errors import InputError
-from surefoot.files.rows import Rows, as_values
-from surefoot.files.text import MIXED, as_text, matches
+from surefoot.files.cells.text import MIXED, as_text, matches
+from surefoot.files.writers.rows import Rows, as_values
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 RESULTS, SUMMARY = "Results", "Summary"

@@ -64,9 +64,9 @@ def suggest(
     elif target is None or (train is None and candidates is None):
         raise InputError("Give --train and --target, the rows measured so far, or else --model.")
 
+    from surefoot.cli.commands.suggest.work import write_suggestions
     from surefoot.cli.fitting import fit_model, open_model
     from surefoot.cli.job import Paths, open_job
-    from surefoot.cli.suggesting import write_suggestions
     from surefoot.files.training import Roles
     from surefoot.model import SurefootRegressor
 

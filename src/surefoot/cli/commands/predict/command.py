@@ -119,10 +119,10 @@ def predict(
     elif not target:
         raise InputError("Give --target, the column to predict, or else --model.")
 
+    from surefoot.cli.commands.predict.ordering import later_column
+    from surefoot.cli.commands.predict.work import totals_file, write_predictions
     from surefoot.cli.fitting import fit_model, notes_of, open_model
     from surefoot.cli.job import Paths, open_job
-    from surefoot.cli.ordering import later_column
-    from surefoot.cli.predicting import totals_file, write_predictions
     from surefoot.cluster import connected
     from surefoot.files.new_rows import Wanted
     from surefoot.files.training import Roles

@@ -47,7 +47,7 @@ def simulate(
       surefoot simulate power --replicates 1000 -o power
     """
     from surefoot import studies
-    from surefoot.cli.study_output import write_results
+    from surefoot.cli.commands.simulate.output import write_results
     from surefoot.cli.terminal import counting, say
 
     if study in studies.BUILT_IN:

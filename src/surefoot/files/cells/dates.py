@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.text import mask, matches, missing_as_null
+from surefoot.files.cells.text import mask, matches, missing_as_null
 
 FIRST_DAY, LAST_DAY = np.datetime64("0000-01-01"), np.datetime64("9999-12-31")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

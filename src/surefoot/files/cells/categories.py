@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.text import as_text, fold, tidy
+from surefoot.files.cells.text import as_text, fold, tidy
 
 
 def learn_categories(cells: pa.Array) -> list[str]:

@@ -21,11 +21,11 @@ from python_calamine import (
 )
 
 from surefoot.errors import InputError
+from surefoot.files.cells.text import MIXED, fold_names
+from surefoot.files.formats.sheets import Sheet, column_letters, read_sheet
 from surefoot.files.layout import HEAD_ROWS, data_rows, find_header, named_columns
-from surefoot.files.sheets import Sheet, column_letters, read_sheet
 from surefoot.files.source import Cells, Source
-from surefoot.files.text import MIXED, fold_names
-from surefoot.files.workbook import RESULTS, SUMMARY
+from surefoot.files.writers.workbook import RESULTS, SUMMARY
 
 MOST_HEADER_ROWS = 5
 # A time of 24 hours or more is given as a date after this.

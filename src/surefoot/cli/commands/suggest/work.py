@@ -5,9 +5,9 @@ import numpy as np
 from surefoot.cli.job import Job
 from surefoot.cli.terminal import working
 from surefoot.files.new_rows import Block
-from surefoot.files.output import with_results
-from surefoot.files.rows import as_cells
 from surefoot.files.source import Cells
+from surefoot.files.writers.output import with_results
+from surefoot.files.writers.rows import as_cells
 from surefoot.model import SurefootRegressor
 from surefoot.wording import count
 

@@ -48,8 +48,8 @@ def fit(
     from surefoot.cli.fitting import fit_model, notes_of
     from surefoot.cli.job import Paths, open_job
     from surefoot.cli.terminal import say
-    from surefoot.files.output import check_writable
     from surefoot.files.training import Roles
+    from surefoot.files.writers.output import check_writable
     from surefoot.report.alarms import model_warnings
     from surefoot.saved.archive import TRAINING_DATA, write_model
 

@@ -47,8 +47,8 @@ def compare(
     """
     share = options.parse_share(coverage, "--coverage", 90)
 
+    from surefoot.cli.commands.compare.stress import print_stress, stress_method
     from surefoot.cli.job import check_report
-    from surefoot.cli.stressing import print_stress, stress_method
     from surefoot.cli.summary import describe_training
     from surefoot.cli.terminal import compile_notice, say, working
     from surefoot.evaluation import candidates, comparison

@@ -12,12 +12,12 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from surefoot.errors import InputError
+from surefoot.files.cells.text import fold_names
+from surefoot.files.formats.raster import names_a_raster
 from surefoot.files.new_rows import Block
-from surefoot.files.raster import names_a_raster
-from surefoot.files.rows import Rows
-from surefoot.files.text import fold_names
-from surefoot.files.workbook import MoreSheets, write_workbook
-from surefoot.files.writers import WRITERS
+from surefoot.files.writers.rows import Rows
+from surefoot.files.writers.tables import WRITERS
+from surefoot.files.writers.workbook import MoreSheets, write_workbook
 
 WORKBOOK = ".xlsx"
 

@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from surefoot.columns.location import DEGREES
-from surefoot.files import durations
-from surefoot.files.dates import Dates
-from surefoot.files.numerals import Numerals, is_numeric, is_word
+from surefoot.files.cells import durations
+from surefoot.files.cells.dates import Dates
+from surefoot.files.cells.numerals import Numerals, is_numeric, is_word
+from surefoot.files.cells.text import as_text, matches, missing_as_null
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
-from surefoot.files.text import as_text, matches, missing_as_null
 from surefoot.lazy import lazy
 
 _ORDERS = {"dmy": "day first", "mdy": "month first"}

@@ -13,8 +13,8 @@ from surefoot.cli.summary import Tally, describe_totals
 from surefoot.cli.terminal import say
 from surefoot.cluster import Cluster
 from surefoot.files.new_rows import Block
-from surefoot.files.output import beside, check_destination, is_workbook, write_file
-from surefoot.files.rows import Rows
+from surefoot.files.writers.output import beside, check_destination, is_workbook, write_file
+from surefoot.files.writers.rows import Rows
 from surefoot.model import SurefootRegressor
 from surefoot.report.points import Point
 

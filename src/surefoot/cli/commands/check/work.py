@@ -11,7 +11,7 @@ from surefoot.cli.reporting import start_report
 from surefoot.cli.summary import Tally
 from surefoot.cli.terminal import printable, working
 from surefoot.files.new_rows import Block
-from surefoot.files.rows import Rows
+from surefoot.files.writers.rows import Rows
 from surefoot.model import SurefootRegressor
 from surefoot.report import alarms
 from surefoot.sparsity.estimator import SparsityTest
