@@ -1,11 +1,13 @@
 """Work on a Dask cluster, a few pieces at a time, and what is said if the cluster fails."""
 
 import logging
+import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -16,18 +18,25 @@ from surefoot.errors import InputError
 ANSWER_WAIT, WORKER_WAIT = 10, 20
 
 
-def _call(work: Callable[..., Any], task: bytes) -> Any:
-    from cloudpickle import loads
+@lru_cache(1)
+def loaded_work(pickled: bytes) -> Any:
+    return pickle.loads(pickled)
 
-    return work(*loads(task))
 
+def _runner() -> Callable[[bytes, bytes], Any]:
+    """A local function travels as code, which a machine without Surefoot can still unpack."""
+    version = __version__
 
-def _load(pickled: bytes, version: str) -> Any:
-    from cloudpickle import loads
+    def run(work: bytes, task: bytes) -> Any:
+        import surefoot
 
-    if version != __version__:
-        raise InputError(f"A Dask worker has Surefoot {__version__}, and this is {version}.")
-    return loads(pickled)
+        if surefoot.__version__ != version:
+            raise ImportError(f"it has Surefoot {surefoot.__version__}")
+        from surefoot.cluster import loaded_work
+
+        return loaded_work(work)(*pickle.loads(task))
+
+    return run
 
 
 class Cluster:
@@ -68,7 +77,10 @@ class Cluster:
                 "Dask workers died on one piece of work. Give them more memory."
             ) from None
         except ImportError as error:
-            raise InputError(f"A Dask worker lacks a package: {error}.") from None
+            raise InputError(
+                f"A Dask worker cannot do the work: {error}. Install Surefoot {__version__} on "
+                "every worker, and any other package that the work imports."
+            ) from None
 
     def map(
         self, work: Callable[..., Any], tasks: Iterable[tuple[Any, ...]], in_order: bool = True
@@ -85,10 +97,11 @@ class Cluster:
                 self.threads()  # A lost scheduler shows as any of several errors.
                 raise
 
-        shared, waiting, running = submit(_load, dumps(work), __version__), iter(tasks), list[Any]()
+        run, shared = _runner(), submit(bytes, dumps(work))
+        waiting, running = iter(tasks), list[Any]()
         while True:
             room = max(3 * self.threads() - len(running), 0)
-            running += [submit(_call, shared, dumps(task)) for task in islice(waiting, room)]
+            running += [submit(run, shared, dumps(task)) for task in islice(waiting, room)]
             if not running:
                 return
             due = running[: 1 if in_order else None]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -32,20 +33,36 @@ def step(x):
 RUN = "from surefoot.engine.caller import loop; print(loop(1), len(loop.stats.cache_hits))"
 
 
-def test_the_cache_belongs_to_the_whole_engine(tmp_path):
+@pytest.fixture
+def engine(tmp_path):
+    """A package of our compiler and two loops."""
     engine = tmp_path / "surefoot" / "engine"
     engine.mkdir(parents=True)
     (engine.parent / "__init__.py").touch()
-    for name in ("__init__.py", "cache.py", "compiler.py"):
+    for name in ("__init__.py", "cache.py", "compiler.py", "internals.py"):
         shutil.copy(Path(surefoot.__file__).parent / "engine" / name, engine)
     (engine / "caller.py").write_text(CALLER)
-
-    def run(**more):
-        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), **more}
-        words = [sys.executable, "-B", "-c", RUN]
-        return subprocess.check_output(words, cwd=tmp_path, env=settings, text=True).split()
-
     (engine / "called.py").write_text(CALLED.format(1))
+    return engine
+
+
+def run_in(folder, **more):
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache"), **more}
+    words = [sys.executable, "-B", "-c", RUN]
+    return subprocess.check_output(words, cwd=folder, env=settings, text=True).split()
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [("internals.py", "CPUDispatcher"), ("cache.py", "_cache_file"), ("cache.py", "_impl")],
+)
+def test_a_private_name_that_numba_lacks_costs_only_a_compile(engine, tmp_path, file, name):
+    (engine / file).write_text((engine / file).read_text().replace(name, f"{name}_gone"))
+    assert run_in(tmp_path) == ["2", "0"]
+
+
+def test_the_cache_belongs_to_the_whole_engine(engine, tmp_path):
+    run = partial(run_in, tmp_path)
     assert [run(NUMBA_DISABLE_JIT="1"), run()] == [["2", "0"], ["2", "1"]]
     (engine / "called.py").write_text(CALLED.format(5))
     assert run() == ["6", "0"]

@@ -30,7 +30,9 @@ class Reader:
             return read_training(source, Roles(**roles), Spelling(decimal, date_order))
 
     def blocks(self, content, schema, **spelling):
-        with open_table(self.path(content), None, schema.predictors) as source:
+        with open_table(
+            self.path(content), None, schema.predictors, spelling.get("encoding"), schema.categories
+        ) as source:
             self.notes = source.notes
             return list(read_new(source, schema, Spelling(**spelling)))
 

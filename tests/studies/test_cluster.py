@@ -3,7 +3,9 @@
 import asyncio
 import os
 import signal
+import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import dask.dataframe as dd
 import numpy as np
@@ -103,3 +105,17 @@ def test_an_address_that_cannot_be_used_is_a_clear_error(monkeypatch, scheme):
     study = Study("s", 0, [[0.5, 0.5]], {"line": LinearRegressor()})
     with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
         simulate(study, 1, scheduler=f"{scheme}://127.0.0.1:1")
+
+
+def test_machines_without_surefoot_get_one_message_that_names_it():
+    script = (
+        "import sys; sys.modules['surefoot'] = None\n"
+        "from distributed import LocalCluster\n"
+        f"with LocalCluster(n_workers=1, processes=False, protocol='tcp', **{SETTINGS}) as own:\n"
+        "    print(own.scheduler_address, flush=True); sys.stdin.read()"
+    )
+    study = Study("s", lambda X: X[:, 0], [[0.5, 0.5]], {"line": LinearRegressor()}, n_rows=50)
+    with Popen([sys.executable, "-c", script], stdin=PIPE, stdout=PIPE, text=True) as other:
+        address = other.stdout.readline().strip()
+        with pytest.raises(InputError, match=r"Install Surefoot [\d.]+ on every worker"):
+            simulate(study, 4, scheduler=address)

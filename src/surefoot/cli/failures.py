@@ -16,7 +16,7 @@ def _cause(error: Exception) -> str:
             f"Standard output is in {sys.stdout.encoding}, which cannot show {letters!r}. Set "
             "PYTHONIOENCODING=utf-8, and run again."
         )
-    if isinstance(error, OSError):
+    if isinstance(error, OSError) and error.errno:
         what = (
             "Cannot write the output" if error.filename is None else f"Cannot use {error.filename}"
         )

@@ -22,8 +22,8 @@ from surefoot.cli.terminal import (
 from surefoot.errors import InputError
 from surefoot.files.cells.values import Spelling
 from surefoot.files.formats.raster import (
+    SIDECARS,
     Raster,
-    forget_sidecars,
     is_raster,
     names_a_raster,
     open_raster,
@@ -109,8 +109,7 @@ class Job:
 
     def write(self, blocks: Iterable[Rows], more: MoreSheets | None = None) -> None:
         if self.output is not None and self.raster and names_a_raster(self.output):
-            write_whole(self.output, partial(self.raster.write, blocks=blocks))
-            forget_sidecars(self.output)
+            write_whole(self.output, partial(self.raster.write, blocks=blocks), SIDECARS)
         elif self.output is not None:
             write_file(self.output, blocks, more)
         elif sys.stdout.isatty() or always_readable.get():
@@ -174,7 +173,7 @@ def open_job(
                 sheet = paths.sheet if one_sheet else paths.train_sheet
                 sources.append(
                     old := stack.enter_context(
-                        open_table(inputs[0], sheet, named, spelling.encoding)
+                        open_table(inputs[0], sheet, named, spelling.train_encoding)
                     )
                 )
                 training = (
@@ -187,7 +186,7 @@ def open_job(
                 sources.append(raster.source(schema.predictors, schema.location, schema.lonlat))
             elif paths.new is not None and not one_sheet:
                 new = open_table(
-                    paths.new, paths.sheet, schema.predictors, spelling.encoding or schema.encoding
+                    paths.new, paths.sheet, schema.predictors, spelling.encoding, schema.categories
                 )
                 sources.append(stack.enter_context(new))
 

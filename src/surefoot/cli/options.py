@@ -98,11 +98,19 @@ def parse_alpha(text: str | None) -> float | None:
 
 
 def parse_spelling(
-    decimal: Decimal | None, date_order: DateOrder | None, encoding: str | None
+    decimal: Decimal | None,
+    date_order: DateOrder | None,
+    encoding: str | None,
+    train_encoding: str | None = None,
 ) -> "Spelling":
     from surefoot.files.cells.values import Spelling
 
-    return Spelling(decimal and decimal.mark, date_order and date_order.value, encoding)
+    return Spelling(
+        decimal and decimal.mark,
+        date_order and date_order.value,
+        encoding,
+        train_encoding or encoding,
+    )
 
 
 def check_model_output(output: Path | None) -> None:
@@ -260,6 +268,9 @@ Order = Annotated[
 Encoding = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="That of text files that are not Unicode, such as windows-1251."
+        metavar="NAME", help="That of the text files, such as windows-1251. Else it is guessed."
     ),
+]
+TrainEncoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="That of TRAIN, if it differs from --encoding.")
 ]

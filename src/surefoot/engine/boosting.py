@@ -8,6 +8,7 @@ import numpy as np
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.engine.growth import LEAF, MISSING_LEFT, MISSING_RIGHT, SUBSET
 from surefoot.engine.trees import Trees
+from surefoot.errors import InputError
 
 # Boosting stops once so many rounds have cut the watched squared error by less than this share.
 PATIENCE, LEAST_GAIN = 40, 0.006
@@ -75,7 +76,14 @@ def boost(
     settings: dict[str, Any],
 ) -> Trees:
     """Trees whose `total` predicts `y`. Any `watched` rows are held out, to tell when to stop."""
-    import lightgbm  # It needs OpenMP's library, which small tables and saved models do without.
+    try:
+        import lightgbm  # Small tables and saved models do without it.
+    except OSError as error:
+        raise InputError(
+            "A table this large is fitted with LightGBM, which needs OpenMP. Install it: brew "
+            "install libomp on macOS, apt install libgomp1 on Debian, or the Visual C++ "
+            f"Redistributable on Windows. ({str(error).splitlines()[0][:120]})"
+        ) from None
 
     settings = settings | {"verbose": -1, "num_threads": 1, "force_col_wise": True}
     categories = np.flatnonzero(n_levels).tolist()

@@ -62,10 +62,17 @@ class _SealedFiles:
 
 
 class EngineCache(FunctionCache):
+    """Whatever fails in it costs a compile and no more, as when numba changes its insides."""
+
     def __init__(self, loop: Any) -> None:
         super().__init__(loop)
+        del self._cache_file  # It fails if numba has renamed this, and would serve stale code.
         self._cache_file: Any = _SealedFiles(Path(self.cache_path, self._impl.filename_base))
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(sig, data)
+    def load_overload(self, *arguments: Any, **settings: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(*arguments, **settings)
+
+    def save_overload(self, *arguments: Any, **settings: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments, **settings)

@@ -1,52 +1,31 @@
 """How the loops are compiled, and a notice for when that takes place."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
-
-from surefoot.engine.cache import EngineCache
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
-@contextmanager
-def _jit_enabled() -> Iterator[None]:
-    """NUMBA_DISABLE_JIT is for stepping through one's own code. As Python, a fit takes hours."""
-    config: Any = numba.config
-    with global_compiler_lock:
-        before, config.DISABLE_JIT = config.DISABLE_JIT, 0
-        try:
-            yield
-        finally:
-            config.DISABLE_JIT = before
-
-
-if hasattr(os, "register_at_fork"):  # A child would wait for ever on a compile that it missed.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
-
-
-class _Dispatcher(CPUDispatcher):
-    def compile(self, sig: Any) -> Any:
-        with _jit_enabled():
-            return super().compile(sig)
+def _with_option(dispatcher: Any, name: str, value: bool) -> None:
+    """One that only saves time, and that numba does not promise to keep."""
+    with suppress(AttributeError):
+        if hasattr(dispatcher.targetdescr.options, name):
+            dispatcher.targetoptions[name] = value
 
 
 def _compile(loop: Loop, **options: Any) -> Loop:
-    options |= {"nopython": True, "nogil": True, "error_model": "numpy", "boundscheck": None}
-    options["no_cfunc_wrapper"] = True  # one entry point fewer to compile
-    dispatcher: Any = _Dispatcher(loop, locals={}, targetoptions=options)
-    with suppress(RuntimeError):  # no writable folder anywhere: compile afresh in each process
-        dispatcher._cache = EngineCache(loop)
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        from surefoot.engine.internals import cached_dispatcher
+
+        dispatcher = cached_dispatcher(loop, options)
+    except (ImportError, AttributeError, TypeError):  # This numba has changed a private part.
+        dispatcher = numba.njit(**options)(loop)
+    _with_option(dispatcher, "no_cfunc_wrapper", True)  # one entry point fewer to compile
     return cast(Loop, dispatcher)
 
 
@@ -67,7 +46,7 @@ def fused(loop: Loop) -> Loop:
 
 def borrowing(loop: Loop) -> Loop:
     """For a compiled loop that makes no array. It, and all that it calls, count no references."""
-    cast(Any, loop).targetoptions["_nrt"] = False
+    _with_option(loop, "_nrt", False)
     return loop
 
 

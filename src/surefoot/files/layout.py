@@ -1,6 +1,7 @@
 """Where the table is in a sheet: below any titles, above any totals, between blank rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,8 +9,8 @@ import pyarrow.compute as pc
 from surefoot.arrays import Ints
 from surefoot.errors import InputError
 from surefoot.files.cells.text import as_text, fold_names, mask, tidy
-from surefoot.files.source import Cells, note
-from surefoot.files.totals import Subtotals, ends_in_totals
+from surefoot.files.source import Cells, Source, note
+from surefoot.files.totals import KnownLabels, Subtotals, ends_in_totals
 from surefoot.wording import count
 
 HEAD_ROWS = 200
@@ -48,12 +49,18 @@ def find_header(
     return header
 
 
-def data_rows(blocks: Iterable[Cells], label: str, notes: list[str]) -> Iterator[Cells]:
-    """The blocks without their blank rows, subtotals and totals."""
+def only_data_rows(source: Source, categories: dict[str, list[str]]) -> Source:
+    """Without blank rows, subtotals and totals. None of the `categories` labels a total."""
+    known = KnownLabels.of(source, categories)
+    return replace(source, blocks=lambda: _data_rows(source, known))
+
+
+def _data_rows(source: Source, known: KnownLabels) -> Iterator[Cells]:
+    label, notes = source.label, source.notes
     held, subtotals, summing = None, Subtotals(), list[int]()
-    for block in blocks:
+    for block in source.blocks():
         if len(block := block.where(~_blank(block))):
-            summing += block.rows[is_sum := subtotals(block)].tolist()
+            summing += block.rows[is_sum := subtotals(known.hidden(block))].tolist()
             block = block.where(~is_sum)
         if not len(block):
             continue
@@ -65,7 +72,7 @@ def data_rows(blocks: Iterable[Cells], label: str, notes: list[str]) -> Iterator
         held = block
     if held is None:
         return
-    while len(held) > 1 and ends_in_totals(held):
+    while len(held) > 1 and ends_in_totals(known.hidden(held)):
         summing.append(int(held.rows[-1]))
         held = held.slice(0, len(held) - 1)
     if len(summing) == 1:

@@ -1,6 +1,6 @@
 """The rows to predict, read block by block with the kinds learnt in training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +12,7 @@ from surefoot.files.cells import durations
 from surefoot.files.cells.categories import learn_categories, read_categories
 from surefoot.files.cells.kinds import guess_kind
 from surefoot.files.cells.numerals import Numerals
-from surefoot.files.cells.text import DASHES, as_text, tidy
+from surefoot.files.cells.text import DASHES, as_text, fold_names, tidy
 from surefoot.files.cells.values import (
     Spelling,
     ValueReader,
@@ -83,7 +83,9 @@ class _Others:
             *([group] if group and source.find(group) is not None else []),
         ]
         self.kinds = dict[str, str]({group: "category"} if group else {})
-        self.known: dict[str, list[str]] = {name: [] for name in self.labels}
+        self.known: dict[str, list[str]] = {
+            name: [*schema.categories.get(name, ())] for name in self.labels
+        }
 
     def _labels(self, cells: Cells, name: str) -> pd.Series:
         source = self.reader.source
@@ -130,6 +132,9 @@ def read_new(
     only_blank_target: bool = False,
     wanted: Wanted | None = None,
 ) -> Iterator[Block]:
+    in_doubt = spelling.encoding is None and bool(source.encoding or schema.encoding)
+    if in_doubt:
+        _refuse_garbled_names(source, schema)
     places, wanted = _places(source, schema), wanted or Wanted()
     targets = _target_places(source, schema, [*places.values()], wanted.outcomes)
     reader = ValueReader(source, spelling, schema)
@@ -151,6 +156,8 @@ def read_new(
                 columns[name] = reader.dates(cells, place, "It held dates in training.")
             else:
                 columns[name] = read_categories(cells.columns[place], schema.categories[name])
+                if in_doubt:
+                    _refuse_garbled_categories(source, schema, name, columns[name], cells.rows)
         if schema.exposure is not None:
             place = places[schema.exposure]
             refuse_unless_amounts(source, cells, place, numbers[place], "an exposure")
@@ -178,6 +185,41 @@ def read_new(
         )
     if empty:
         raise InputError(f"{source.label} has no rows below its header.")
+
+
+def _doubted(source: Source, schema: Schema, found: str, known: list[str]) -> InputError:
+    """No guess of an encoding is always right, so none may turn a known word into a new one."""
+    beside = f", which has {known[0][:60]!r}" if known else ""
+    ours, theirs = source.encoding or "Unicode", schema.encoding or "Unicode"
+    return InputError(
+        f"{found} matches nothing in training{beside}. {source.label} was read as {ours} and the "
+        f"training file as {theirs}, and one of those may be wrong. Give the right --encoding, and "
+        "--train-encoding if the files differ. The value then counts as new if it still matches "
+        "nothing."
+    )
+
+
+def _accented(words: Iterable[str]) -> list[str]:
+    return [word for word in words if not word.isascii()]
+
+
+def _refuse_garbled_names(source: Source, schema: Schema) -> None:
+    used = [name for name, kind in schema.kinds.items() if kind not in ("ignored", "empty")]
+    lacking = [name for name in _accented([*used, *schema.targets]) if source.find(name) is None]
+    keys = set(fold_names([*schema.kinds, *schema.targets]))
+    strange = [name for name in _accented(source.names) if fold_names([name])[0] not in keys]
+    if lacking and strange:
+        raise _doubted(source, schema, f"{source.label}: the column {strange[0][:60]!r}", lacking)
+
+
+def _refuse_garbled_categories(
+    source: Source, schema: Schema, name: str, values: pd.Series, rows: np.ndarray
+) -> None:
+    known = schema.categories[name]
+    if strange := _accented(values[~values.isin(known)].dropna().unique()):
+        row = rows[(values == strange[0]).argmax()]
+        found = f"{source.label}, row {row}, column {name!r}: {strange[0][:60]!r}"
+        raise _doubted(source, schema, found, _accented(known))
 
 
 def _refuse_units_row(source: Source, cells: Cells, places: list[int]) -> None:

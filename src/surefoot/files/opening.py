@@ -15,6 +15,7 @@ from surefoot.files.formats import raster
 from surefoot.files.formats.delimited import open_delimited
 from surefoot.files.formats.excel import open_excel
 from surefoot.files.formats.parquet import SIGNATURE, open_parquet
+from surefoot.files.layout import only_data_rows
 from surefoot.files.source import Source
 
 STANDARD_INPUT = Path("-")
@@ -24,9 +25,16 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 @contextmanager
 def open_table(
-    path: Path, sheet: str | None = None, wanted: Sequence[str] = (), encoding: str | None = None
+    path: Path,
+    sheet: str | None = None,
+    wanted: Sequence[str] = (),
+    encoding: str | None = None,
+    categories: dict[str, list[str]] | None = None,
 ) -> Iterator[Source]:
-    """`wanted` are column names expected there. They help to find the sheet and the header."""
+    """`wanted` are column names expected there. They help to find the sheet and the header.
+
+    `categories` are those that training had, by column.
+    """
     label = "standard input" if path == STANDARD_INPUT else str(path)
     with TemporaryDirectory(prefix="surefoot-") as folder:
         scratch = Path(folder)
@@ -37,7 +45,7 @@ def open_table(
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {label}: {cause}.") from None
         if start in _WORKBOOK:
-            source = open_excel(path, label, wanted, sheet)
+            source = only_data_rows(open_excel(path, label, wanted, sheet), categories or {})
         elif sheet is not None:
             raise InputError(f"{label} is not a workbook, so it has no sheet {sheet!r}.")
         elif start == SIGNATURE:
@@ -48,6 +56,7 @@ def open_table(
             )
         else:
             source = open_delimited(path, label, wanted, scratch, encoding)
+            source = only_data_rows(source, categories or {})
         yield source
 
 

@@ -50,8 +50,9 @@ def _with_bands(
 def _refuse_outside(training: Training, raster: Raster) -> None:
     schema = training.schema
     x, y = training.X[schema.location].to_numpy().T
-    if (outside := (raster.cells_at(x, y, schema.lonlat) < 0) & ~np.isnan(x + y)).any():
-        i, (left, bottom, right, top) = int(outside.argmax()), raster.dataset.bounds
+    lonlat = raster.is_lonlat(schema.location, schema.lonlat)
+    if (outside := (raster.cells_at(x, y, lonlat) < 0) & ~np.isnan(x + y)).any():
+        i, (left, bottom, right, top) = int(outside.argmax()), raster.bounds
         raise InputError(
             f"{training.label} has {count(int(outside.sum()), 'sample')} of {len(x):,} outside "
             f"{raster.label}, first in row {training.file_rows[i]}, at {x[i]:.10g}, {y[i]:.10g}. "
@@ -76,7 +77,8 @@ def read_samples(source: Source, raster: Raster, roles: Roles, spelling: Spellin
     needed = [*located, *map(source.require, roles.single_columns)]
     pairs = enumerate(zip(source.names, fold_names(source.names), strict=True))
     unmapped = [name for j, (name, key) in pairs if key not in keys and j not in needed]
-    if lacking := [k for k, name in enumerate(raster.names) if source.find(name) is None]:
+    absent = [k for k, name in enumerate(raster.names) if source.find(name) is None]
+    if lacking := [k for k in absent if k not in raster.alpha]:
         source = _with_bands(source, raster, lacking, roles, spelling)
     training = read_training(source, replace(roles, unmapped=unmapped), spelling)
     if located:

@@ -23,7 +23,8 @@ class Schema:
     categories : each category column's values, in their commonest spelling.
     units : the sign or word beside a number column's values, such as "$" or "%".
     largest : each number column's largest magnitude, which tells 12 from 12% in a new file.
-    separator, decimal, date_order, encoding : how the training file was written, if it showed.
+    separator, decimal, date_order : how the training file was written, if it showed.
+    encoding : that of a training file that was not Unicode.
     exposure : the number column that the target grows in proportion to.
     location, lonlat : any coordinates, east first, and whether they are degrees.
     """

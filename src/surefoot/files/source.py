@@ -46,7 +46,10 @@ class Cells:
 
 @dataclass
 class Source:
-    """`blocks()` starts from the first row each time, and never yields an empty block."""
+    """`blocks()` starts from the first row each time, and never yields an empty block.
+
+    `encoding` is that of a text file that is not Unicode.
+    """
 
     label: str
     header: list[str]
@@ -92,6 +95,8 @@ class Source:
         else:
             more = ", ..." if len(self.names) > 20 else "."
             known = f"Its columns are {', '.join(name[:60] for name in self.names[:20])}{more}"
+        if not name.isascii() and self.is_csv and not "".join(self.names).isascii():
+            advice = "If those letters look wrong, give --encoding."
         raise InputError(f"{self.label} has no column {name!r}. {known} {advice}".strip())
 
     def fault(self, cells: Cells, place: int, wrong: np.ndarray, problem: str) -> InputError:

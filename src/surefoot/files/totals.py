@@ -6,6 +6,7 @@ label alone is never enough.
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.files.cells.numerals import Numerals
 from surefoot.files.cells.text import MIXED, as_text, fold, mask, matches, tidy
-from surefoot.files.source import Cells
+from surefoot.files.source import Cells, Source
 
 _SUMS = (
     "totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|ergebnis|totaal|totale|total général|somme"
@@ -25,6 +26,29 @@ _MEANS = "average|avg|mean|mittelwert|moyenne"
 _WORD, _MARK = f"({_SUMS}|{_PLAINLY}|{_MEANS})", r"[\s:.()\[\]*-]"
 _LABEL = rf"(?i)^{_MARK}*{_WORD}({_MARK}|$)|{_MARK}{_WORD}{_MARK}*$"
 MOST_RUNS = 50
+
+
+class KnownLabels(NamedTuple):
+    """By column, the keys of the categories of training that look like a total's label."""
+
+    keys: dict[int, pa.Array]
+
+    @classmethod
+    def of(cls, source: Source, categories: dict[str, list[str]]) -> "KnownLabels":
+        found = {}
+        for name, known in categories.items():
+            alike = [own for own in known if re.search(_LABEL, own)]
+            if alike and (place := source.find(name)) is not None:
+                found[place] = fold(pa.array(alike))
+        return cls(found)
+
+    def hidden(self, block: Cells) -> Cells:
+        """With a plain word in their place."""
+        columns = [*block.columns]
+        for place, keys in self.keys.items():
+            text = as_text(columns[place])
+            columns[place] = pc.if_else(pc.is_in(fold(text), keys), "category", text)
+        return Cells(columns, block.rows)
 
 
 def _labels(block: Cells) -> Iterator[tuple[int, Bools]]:
@@ -161,10 +185,16 @@ class Subtotals:
 
 
 def ends_in_totals(block: Cells) -> bool:
-    """A last row needs only its label, unless that also occurs above, as a category does."""
+    """A last row needs only its label, unless that also occurs above, as a category does.
+
+    "Average" is a grade too, so its row must also lack a cell. Else only its numbers can tell.
+    """
     last = fold(pa.concat_arrays([as_text(column[-1:]) for column in block.columns]))
     first = int(matches(last, ".").argmax())
     if not matches(last, f"^{_WORD} ?:?$")[first]:
+        return False
+    is_last = np.arange(len(block)) == len(block) - 1
+    if matches(last, _MEANS)[first] and not _lacks_a_cell(block, is_last)[0]:
         return False
     above = fold(pc.unique(as_text(block.columns[first][:-1])))
     return not mask(pc.equal(above, last[first])).any()

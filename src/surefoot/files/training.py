@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ from surefoot.errors import InputError
 from surefoot.files.cells import durations
 from surefoot.files.cells.categories import learn_categories, read_categories
 from surefoot.files.cells.kinds import guess_kind
-from surefoot.files.cells.serials import is_serial
 from surefoot.files.cells.text import missing_as_null
 from surefoot.files.cells.values import (
     Spelling,
@@ -21,6 +21,8 @@ from surefoot.files.cells.values import (
     refuse_unless_places,
     unanimous,
 )
+from surefoot.files.evidence import Evidence
+from surefoot.files.identifiers import kind_of_named, serials_among
 from surefoot.files.new_rows import row_names
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source
@@ -122,33 +124,18 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     cells, targets = cells.where(known), targets[known].reset_index(drop=True)
     y = targets.iloc[:, 0] if roles.targets else None
 
-    columns, groups, weights = {}, None, None
     time_place = None if roles.time is None else source.require(roles.time)
     for place, name in enumerate(source.names):
         kind = told.get(place) or guess_kind(source.header[place], cells.columns[place])
-        if place == time_place:
-            kind = _time_kind(source, cells, place, kind)
-        schema.kinds[name] = kind
-        advice = f"If the column is not {kind}s, give --category {name!r} or --ignore {name!r}."
-        if kind == "number":
-            columns[name] = _numbers(reader, cells, place, schema, advice)
-        elif kind == "date":
-            columns[name] = reader.dates(cells, place, advice)
-        elif kind == "category":
-            columns[name] = _categories(source, cells, place, schema)
-        elif kind == "group":
+        schema.kinds[name] = _time_kind(source, cells, place, kind) if place == time_place else kind
+    columns = _predictors(reader, cells, schema, targets, {*told, time_place})
+    groups, weights = None, None
+    for place, kind in told.items():
+        if kind == "group":
             groups = _groups(source, cells, place)
         elif kind == "weight":
             weights = _numbers(reader, cells, place, schema, "A weight must be a number.")
             refuse_unless_amounts(source, cells, place, weights, "a weight")
-    serials = [
-        name for place, name in enumerate(source.names)
-        if schema.kinds[name] == "number" and place not in told and place != time_place
-        and is_serial(name, columns[name], None if y is None else y.fillna(y.median()).to_numpy())
-    ]  # fmt: skip
-    for name in serials if len(serials) < len(columns) else ():
-        schema.kinds[name] = "identifier"
-        del columns[name]
     if not columns:
         unused = ", ".join(f"{name} ({kind})" for name, kind in schema.kinds.items())
         raise InputError(f"{source.label} has no column to use as a predictor: {unused}.")
@@ -181,6 +168,40 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
             wrong[:, None] & (targets.abs().to_numpy() > 0), "is not 0, though the exposure is."
         )
     return training
+
+
+def _predictors(
+    reader: ValueReader, cells: Cells, schema: Schema, targets: pd.DataFrame, told: set[int | None]
+) -> dict[str, Any]:
+    """The numbers and dates are read first, since what is in doubt is judged beside them."""
+    kinds, places = schema.kinds, {name: place for place, name in enumerate(reader.source.names)}
+
+    def read(name: str) -> np.ndarray:
+        advice = (
+            f"If the column is not {kinds[name]}s, give --category {name!r} or --ignore {name!r}."
+        )
+        if kinds[name] == "date":
+            return reader.dates(cells, places[name], advice)
+        return _numbers(reader, cells, places[name], schema, advice)
+
+    columns: dict[str, Any] = {
+        name: read(name) for name in kinds if kinds[name] in ("number", "date")
+    }
+    named = [name for name in kinds if kinds[name] == "identifier"]
+    numbers = [name for name in columns if kinds[name] == "number" and places[name] not in told]
+    serials = serials_among(numbers, columns, targets)
+    for name in serials if len(serials) < len(schema.predictors) else ():
+        kinds[name] = "identifier"
+        del columns[name]
+    evidence = Evidence(targets, dict(columns))
+    for name in named if targets.size else ():
+        kinds[name] = kind_of_named(reader, cells, places[name], evidence)
+    for name in schema.predictors:
+        if kinds[name] == "category":
+            columns[name] = _categories(reader.source, cells, places[name], schema, evidence)
+        elif name not in columns:
+            columns[name] = read(name)
+    return {name: columns[name] for name in schema.predictors}
 
 
 def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
@@ -235,15 +256,18 @@ def _numbers(
     return values
 
 
-def _categories(source: Source, cells: Cells, place: int, schema: Schema) -> pd.Series:
-    name = source.names[place]
-    known = schema.categories[name] = learn_categories(cells.columns[place])
+def _categories(
+    source: Source, cells: Cells, place: int, schema: Schema, evidence: Evidence
+) -> pd.Series:
+    name, own = source.names[place], cells.columns[place]
+    values = read_categories(own, learn_categories(own, evidence))
+    known = schema.categories[name] = sorted(values.dropna().unique())
     if len(known) > MAX_CATEGORIES:
         raise InputError(
             f"{source.label}: {name!r} has {len(known):,} categories. The limit is "
             f"{MAX_CATEGORIES:,}. Leave it out with --ignore {name!r}."
         )
-    return read_categories(cells.columns[place], known)
+    return values
 
 
 def _groups(source: Source, cells: Cells, place: int) -> pd.Series:

@@ -14,7 +14,7 @@ from surefoot import __version__
 from surefoot.errors import InputError
 from surefoot.estimator import TableEstimator
 from surefoot.files.schema import Schema
-from surefoot.files.writers.output import write_whole
+from surefoot.files.writers.output import check_writable, names_a_table, write_whole
 from surefoot.saved.checks import check_indices
 from surefoot.saved.layout import Reader, Writer
 from surefoot.saved.version_1 import FirstReader
@@ -57,6 +57,22 @@ def pack(path: Path, content: Any, arrays: list[np.ndarray], version: int = VERS
         file.write(_digest(file))
 
 
+def _starts_as_a_model(file: IO[bytes]) -> bool:
+    return b"format.json" in file.read(64)
+
+
+def check_model_destination(path: Path, inputs: list[Path]) -> None:
+    """A model replaces only a model, and takes no table's name."""
+    check_writable(path, inputs)
+    advice = "Give -o a name such as price.surefoot."
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not _starts_as_a_model(file):
+                raise InputError(f"{path} is not a model file, and would be lost. {advice}")
+    elif names_a_table(path):
+        raise InputError(f"{path} is a name for a table, and this command writes a model. {advice}")
+
+
 def unpack(path: Path) -> tuple[Any, list[np.ndarray], int]:
     """The content, the arrays and the version, if the file is whole and of no later format."""
     try:
@@ -64,7 +80,7 @@ def unpack(path: Path) -> tuple[Any, list[np.ndarray], int]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     with file:
-        if b"format.json" not in file.read(64):
+        if not _starts_as_a_model(file):
             raise InputError(f"{path} is not a Surefoot model file.")
         archive = zipfile.ZipFile(file)
         header = json.loads(archive.read("format.json"))

@@ -47,13 +47,13 @@ def fit(
 
     from surefoot.cli.fitting import fit_model, notes_of
     from surefoot.cli.job import Paths, open_job
+    from surefoot.cli.locking import alone_with
     from surefoot.cli.terminal import say
     from surefoot.files.training import Roles
-    from surefoot.files.writers.output import check_writable
     from surefoot.report.alarms import model_warnings
-    from surefoot.saved.archive import TRAINING_DATA, write_model
+    from surefoot.saved.archive import TRAINING_DATA, check_model_destination, write_model
 
-    check_writable(output, [train])
+    check_model_destination(output, [train])
     roles = Roles(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
         categories=category, location=location,
@@ -62,6 +62,7 @@ def fit(
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
         assert job.training is not None
         model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
-        write_model(model, job.training.schema, output)
+        with alone_with(output):
+            write_model(model, job.training.schema, output)
         job.summarise(notes_of(model), model_warnings(model, {}))
     say(f"Wrote {output}. {TRAINING_DATA}")

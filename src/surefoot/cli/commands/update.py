@@ -28,7 +28,7 @@ def update(
     """Take new outcomes into a model, without fitting it again.
 
     The level and the width of its intervals follow them, and their rows count as support. The model
-    file is replaced only once the new one is whole.
+    file is replaced only once the new one is whole. Two updates of one file take turns.
 
     \b
     Example:
@@ -44,20 +44,27 @@ def update(
 
     from surefoot.cli.fitting import open_model
     from surefoot.cli.job import Paths, check_report, open_job
+    from surefoot.cli.locking import alone_with
     from surefoot.cli.outcomes import write_update
     from surefoot.files.cells.text import fold_names
     from surefoot.files.new_rows import Wanted
     from surefoot.files.training import Roles
     from surefoot.files.writers.output import check_writable
     from surefoot.model import SurefootRegressor
+    from surefoot.saved.archive import check_model_destination
 
-    model, schema = open_model(saved, None, None, predicting=True)
-    assert isinstance(model, SurefootRegressor)
-    check_writable(output or saved, [new])
+    if output is None:
+        check_writable(saved, [new])
+    else:
+        check_model_destination(output, [new])
     if report is not None:
         check_report(report, [new, saved], output)
-    reading, paths = deepcopy(schema), Paths(new, None, None, sheet, None, saved, report)
-    if target and not set(fold_names(target)) <= set(fold_names(schema.targets)):
-        reading.name_targets(target)
-    with open_job(paths, Roles(), spelling, reading, Wanted(outcomes=True)) as job:
-        write_update(job, model, schema, output or saved, share)
+    paths = Paths(new, None, None, sheet, None, saved, report)
+    with alone_with(output or saved):
+        model, schema = open_model(saved, None, None, predicting=True)
+        assert isinstance(model, SurefootRegressor)
+        reading = deepcopy(schema)
+        if target and not set(fold_names(target)) <= set(fold_names(schema.targets)):
+            reading.name_targets(target)
+        with open_job(paths, Roles(), spelling, reading, Wanted(outcomes=True)) as job:
+            write_update(job, model, schema, output or saved, share)

@@ -50,6 +50,11 @@ def guess_kind(title: str, cells: pa.Array) -> str:
     return "identifier" if len(sample) >= 10 and _distinct_share(cells) > 0.9 else "category"
 
 
+def kind_but_for_name(title: str, cells: pa.Array) -> str:
+    """What an identifier would be under another name. One with no name is a row's number."""
+    return "identifier" if _NO_NAME.fullmatch(title.strip()) else guess_kind("value", cells)
+
+
 def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
     """Most distinct values fit, or nearly all cells do."""
     return bool(fits.mean() > 0.5 or counts[fits].sum() >= 0.9 * counts.sum())

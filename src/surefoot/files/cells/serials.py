@@ -30,23 +30,43 @@ def _follows(y: Floats) -> bool:
     return bool(np.mean(np.diff(y) ** 2) < np.var(y) / 2)
 
 
-def is_serial(title: str, values: Floats, y: Floats | None) -> bool:
-    """Whether numbers are all distinct and whole, and have the name or the pattern of a serial."""
-    ordered, words = np.sort(values), [word.lower() for word in _WORDS.findall(title)]
-    steps = np.diff(ordered)
-    if len(values) < FEWEST_ROWS or not (ordered[0] >= 0 and (steps > 0).all()):
+def _could_be_serial(words: list[str], ordered: Floats) -> bool:
+    """Whether numbers are all distinct and whole, and not named like a time."""
+    if len(ordered) < FEWEST_ROWS or not (ordered[0] >= 0 and (np.diff(ordered) > 0).all()):
         return False
-    if (ordered % 1).any() or _CLOCKS & {*words, *(word.removesuffix("s") for word in words)}:
+    singular = [word.removesuffix("s") for word in words]
+    return not (ordered % 1).any() and _CLOCKS.isdisjoint([*words, *singular])
+
+
+def _words(title: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(title)]
+
+
+def counts_rows(values: Floats) -> bool:
+    """Whether numbers lie as densely as a counter's, and none comes twice."""
+    ordered = np.sort(values)
+    if len(ordered) <= WINDOW or np.diff(ordered).min() != 1:
         return False
-    if words and words[-1] in _NUMBERING:
-        return True
+    return _expected_ties(ordered) >= min(LEAST_TIES, len(ordered) / 4)
+
+
+def is_named_as_serial(title: str, values: Floats) -> bool:
+    words = _words(title)
+    return bool(words) and words[-1] in _NUMBERING and _could_be_serial(words, np.sort(values))
+
+
+def runs_as_serial(title: str, values: Floats, y: Floats | None) -> bool:
+    ordered = np.sort(values)
+    if not _could_be_serial(_words(title), ordered):
+        return False
     # A sweep, as of temperatures or years, is as dense as a counter. But it seldom starts where
     # one does, and the target follows it.
     starts_as_counter = ordered[0] <= max(1, np.ptp(ordered) / 20) or ordered[0] > LAST_YEAR
-    is_counter = starts_as_counter and steps.min() == 1 and _expected_ties(ordered) >= LEAST_TIES
-    if is_counter and not (y is not None and _follows(y[np.argsort(values)])):
+    is_followed = y is not None and _follows(y[np.argsort(values)])
+    if starts_as_counter and counts_rows(values) and not is_followed:
         return True
     # Long numbers that are given out in blocks lie in tight clumps.
+    steps = np.diff(ordered)
     is_long = ordered[0] >= 1e6 and ordered[-1] < 10 * ordered[0]
     clumped = (
         np.quantile(steps, 0.25) < np.ptp(np.quantile(ordered, [0.25, 0.75])) / len(steps) / 100

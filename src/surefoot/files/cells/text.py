@@ -19,7 +19,8 @@ DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
 # These mean "no value" among numbers and dates. Among text they are words like any other.
 _MISSING_MARKERS = pa.array(
     [
-        *("", *DASHES, ".", "?", "\\n"),
+        *("", *DASHES, "---", ".", "..", "...", ":", "?", "\\n"),
+        *("*" * n for n in range(1, 13)),
         *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null"),
         *("#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!", "#value!", "#spill!", "#calc!"),
         *("#blocked!", "#busy!", "#connect!", "#external!", "#field!", "#getting_data", "#data!"),

@@ -27,6 +27,7 @@ class Spelling:
     decimal: str | None = None
     date_order: str | None = None
     encoding: str | None = None
+    train_encoding: str | None = None
 
 
 def _proven_mark(cells: pa.Array) -> str | None:

@@ -3,13 +3,11 @@
 import csv
 import io
 import re
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,17 +15,14 @@ from pyarrow import csv as arrow_csv
 
 from surefoot.errors import InputError
 from surefoot.files.cells.text import mask
-from surefoot.files.layout import HEAD_ROWS, data_rows, find_header
+from surefoot.files.formats.encodings import as_utf8, not_all_text
+from surefoot.files.layout import HEAD_ROWS, find_header
 from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width
 from surefoot.wording import count
 
 # Commas come last: they are the likeliest to be inside cells, so they lose a tie.
 _SEPARATORS = "\t;|,"
 _NO_ROW = re.compile(r"[\s,;|\x1a]*|```\w*\s*")
-# Single-byte encodings fit almost any bytes, so a few letters cannot tell them apart, and only the
-# commonest is tried. The East Asian ones have rules that other text soon breaks.
-_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_USUAL = ["cp1252", "cp932", "gb18030", "euc_jis_2004", "euc_kr"]
 MOST_CELL_CHARACTERS, MOST_ROW_BYTES = 500_000, 2**21
 _TOO_LONG = (
     f"is too long, or has a quote that is never closed. The limit is {MOST_CELL_CHARACTERS:,} "
@@ -47,10 +42,8 @@ def _first_lines(path: Path, label: str) -> list[str]:
 def open_delimited(
     path: Path, label: str, wanted: Sequence[str], scratch: Path, encoding: str | None
 ) -> Source:
-    notes: list[str] = []
-    path, encoding = _as_utf8(path, label, scratch, encoding)
-    if encoding is not None:
-        notes.append(f"{label}: read as {encoding}. If its letters look wrong, give --encoding.")
+    path, encoding, how_read = as_utf8(path, label, scratch, encoding)
+    notes = [how_read] if how_read else []
     lines = _first_lines(path, label)
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
     if declared:
@@ -65,45 +58,9 @@ def open_delimited(
         if len(lines) == line_ends[top]:
             return iter(())
         cells = _read(path, label, separator, len(header), line_ends[top], first_row=top + 2)
-        return data_rows(_with_closed_quotes(cells, path, label), label, notes)
+        return _with_closed_quotes(cells, path, label)
 
     return Source(label, header, blocks, separator=separator, encoding=encoding, notes=notes)
-
-
-def _as_utf8(path: Path, label: str, scratch: Path, given: str | None) -> tuple[Path, str | None]:
-    """With the encoding, unless it was UTF-8. Unicode shows itself, whatever is `given`."""
-    with path.open("rb") as file:
-        start = file.read(65_536)
-        file.seek(0)
-        # ASCII says nothing about the encoding, and the first accent may come late.
-        pieces = iter(lambda: file.read(65_536), b"")
-        sample = next((piece + file.read(65_536) for piece in pieces if not piece.isascii()), start)
-    others = _USUAL if given is None else [given]
-    try:
-        found = chardet.detect(
-            sample, include_encodings=_UNICODE + others, no_match_encoding=others[0]
-        )
-    except ValueError:
-        raise InputError(
-            f"{given!r} is not an encoding. Give one such as windows-1250 or big5."
-        ) from None
-    encoding = found["encoding"]
-    if encoding is None:
-        raise InputError(f"{label} is not a CSV, Excel or Parquet file.")
-    if encoding.lower() in ("ascii", "utf-8", "utf-8-sig"):
-        return path, None
-    recoded = scratch / "recoded"
-    with (
-        path.open(encoding=encoding, newline="") as original,
-        recoded.open("w", encoding="utf-8", newline="") as copy,
-    ):
-        try:
-            shutil.copyfileobj(original, copy)
-        except UnicodeError:
-            raise InputError(
-                f"{label} is not all {encoding} text. Give --encoding, or save it as UTF-8."
-            ) from None
-    return recoded, encoding
 
 
 def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -221,6 +178,8 @@ def _read(
             if batches:
                 yield numbered(batches, start)
     except pa.ArrowInvalid as error:
+        if "UTF8" in str(error):
+            raise not_all_text(label, "UTF-8") from None
         if "straddl" in str(error) or "block size" in str(error):
             raise InputError(f"{label} has a row that {_TOO_LONG}") from None
         raise InputError(

@@ -23,7 +23,7 @@ from python_calamine import (
 from surefoot.errors import InputError
 from surefoot.files.cells.text import MIXED, fold_names
 from surefoot.files.formats.sheets import Sheet, column_letters, read_sheet
-from surefoot.files.layout import HEAD_ROWS, data_rows, find_header, named_columns
+from surefoot.files.layout import HEAD_ROWS, find_header, named_columns
 from surefoot.files.source import Cells, Source
 from surefoot.files.writers.workbook import RESULTS, SUMMARY
 
@@ -64,7 +64,7 @@ def open_excel(path: Path, label: str, wanted: Sequence[str], sheet: str | None)
             header.append(title)
             columns.append(_column(own))
     cells = Cells(columns, found.rows[body:] + 1)
-    return Source(label, header, lambda: data_rows([cells], label, notes), notes=notes)
+    return Source(label, header, lambda: iter([cells]), notes=notes)
 
 
 def _below_header(sheet: Sheet, top: int) -> int:

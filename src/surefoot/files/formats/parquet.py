@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -15,6 +16,8 @@ from surefoot.errors import InputError
 from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width
 
 SIGNATURE, NO_VALUE = b"PAR1", "__HIVE_DEFAULT_PARTITION__"
+# Once pandas has made one, Arrow reads a period as such, and not as a whole number.
+PERIOD = type(pa.array(pd.PeriodIndex([], freq="D")).type)
 _LOGS = ("_delta_log", ".hoodie")
 _INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
@@ -33,6 +36,8 @@ def _opened(path: Path, label: str) -> Iterator[pq.ParquetFile]:
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
+    if isinstance(kind, PERIOD):
+        return pa.timestamp("us")
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     is_text = pa.types.is_string_view(kind) or pa.types.is_large_string(kind)
     return pa.string() if is_text else kind
@@ -95,6 +100,18 @@ def _fields(file: pq.ParquetFile, is_alone: bool) -> list[tuple[str, pa.DataType
     return [(name, pa.null() if n_blank[name] == about.num_rows else kind) for name, kind in fields]
 
 
+def _counted_index(file: pq.ParquetFile) -> dict[str, range]:
+    """pandas stores an evenly spaced index of whole numbers as a range, and not as a column."""
+    found = {}
+    for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index.get("name") not in (None, *file.schema_arrow.names):
+            values = range(index["start"], index["stop"], index["step"])
+            # Another program may have left rows out, and copied the description as it was.
+            if len(values) == file.metadata.num_rows and not _INDEX.fullmatch(str(index["name"])):
+                found[str(index["name"])] = values
+    return found
+
+
 def _shared(layouts: list[pa.Schema], labels: list[str], label: str) -> pa.Schema:
     """Only some files may have an index, as pandas stores none that merely counts."""
     if len(layouts) == 1:
@@ -113,6 +130,8 @@ def _shared(layouts: list[pa.Schema], labels: list[str], label: str) -> pa.Schem
 def _cast(cells: pa.Array, field: pa.Field, label: str) -> pa.Array:
     if cells.null_count == len(cells):
         return pa.nulls(len(cells), field.type)
+    if isinstance(cells.type, PERIOD):
+        cells = pa.array(cells.to_pandas().dt.to_timestamp().dt.floor("us"))
     try:
         return cells.cast(field.type)
     except pa.ArrowInvalid:
@@ -130,7 +149,9 @@ def open_parquet(path: Path, label: str) -> Source:
     for own, name in zip(files, labels, strict=True):
         with _opened(own, name) as file:
             check_width(len(file.schema_arrow), name)
-            fields, n_rows = _fields(file, len(files) == 1), n_rows + file.metadata.num_rows
+            fields = _fields(file, len(files) == 1)
+            fields += [(key, pa.int64()) for key in _counted_index(file)]
+            n_rows += file.metadata.num_rows
         more = [(key, pa.string()) for key in _partition(own, path) if key not in dict(fields)]
         layouts.append(pa.schema(fields + more))
     layout = _shared(layouts, labels, label)
@@ -141,11 +162,14 @@ def open_parquet(path: Path, label: str) -> Source:
             places = [*map(held.get_field_index, layout.names)] if files[1:] else range(len(held))
             names, values = held.names, _partition(own, path)
             with _opened(own, name) as file:
+                counted, start = _counted_index(file).values(), 0
                 for batch in file.iter_batches(size, use_threads=False):
-                    more = (
-                        pa.repeat(values[key], len(batch)) for key in names[batch.num_columns :]
-                    )
-                    columns = [*batch.columns, *more]
+                    rows = np.arange(start, start := start + len(batch))
+                    columns = [
+                        *batch.columns,
+                        *(pa.array(at.start + at.step * rows) for at in counted),
+                    ]
+                    columns += [pa.repeat(values[key], len(batch)) for key in names[len(columns) :]]
                     yield [_cast(columns[j], f, name) for j, f in zip(places, layout, strict=True)]
 
     return Source(label, layout.names, lambda: _in_blocks(batches(), size), known_rows=n_rows)

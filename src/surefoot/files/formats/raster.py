@@ -1,6 +1,5 @@
 """A GeoTIFF's cells as rows, and results as its bands. Both go a strip at a time."""
 
-import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from surefoot.arrays import Floats, Ints
+from surefoot.columns.location import are_degrees
 from surefoot.errors import InputError
 from surefoot.files.cells.text import fold_names
 from surefoot.files.source import BLOCK_CELLS, Cells, Source
@@ -21,7 +21,9 @@ from surefoot.lazy import lazy
 
 ENDINGS, SIGNATURES = (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 LONGITUDE_AND_LATITUDE = "EPSG:4326"
+# Pyramids, masks, statistics, and a reference system that a GeoTIFF has no words for.
 SIDECARS = (".ovr", ".msk", ".msk.ovr", ".aux.xml")
+_TRANSPARENCY = ("", "alpha", "mask", "opacity", "transparency")
 LEAST_CACHE = 1 << 24  # bytes
 
 
@@ -34,13 +36,6 @@ def is_raster(path: Path | None) -> bool:
 
 def names_a_raster(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() in ENDINGS
-
-
-def forget_sidecars(path: Path) -> None:
-    """Map viewers keep pyramids, masks and statistics beside a raster, and would show old ones."""
-    for ending in SIDECARS:
-        if os.path.isfile(sidecar := f"{path}{ending}"):
-            os.remove(sidecar)
 
 
 @contextmanager
@@ -57,6 +52,11 @@ def open_raster(path: Path) -> Iterator["Raster"]:
             dataset = rasterio.open(path.resolve(), driver="GTiff")
         except rasterio.errors.RasterioError as error:
             raise InputError(f"{path} cannot be read as a GeoTIFF: {error}") from None
+        if dataset.dtypes[0].startswith("complex"):
+            dataset.close()
+            raise InputError(
+                f"{path} holds complex numbers. Save their amplitude, or their two parts, as bands."
+            )
         # GDAL's cache would grow to a twentieth of all memory. Two rows of tiles are enough.
         row = (
             dataset.block_shapes[0][0]
@@ -75,7 +75,7 @@ def _mapped(t: Any, x: Floats, y: Floats) -> Floats:
 
 @dataclass
 class Raster:
-    """Places are in its own reference system, unless they are `lonlat`."""
+    """Places are in its own reference system, unless they are `lonlat`, on WGS 84."""
 
     dataset: Any
     label: str
@@ -95,18 +95,62 @@ class Raster:
             raise InputError(f"{self.label} has two bands named {doubled[0]!r}. Rename one.")
         return names
 
+    @lazy
+    def alpha(self) -> list[int]:
+        """GDAL marks the last of any four byte bands as transparency, so its name must agree."""
+        pairs = zip(self.dataset.descriptions, self.dataset.colorinterp, strict=True)
+        return [
+            k
+            for k, (name, use) in enumerate(pairs)
+            if use.name == "alpha" and (name or "").strip().lower() in _TRANSPARENCY
+        ]
+
+    @property
+    def _control_points(self) -> list[Any]:
+        """They place a raster that has no transform."""
+        return list(self.dataset.gcps[0]) if self.dataset.transform.is_identity else []
+
+    @property
+    def crs(self) -> Any:
+        return self.dataset.gcps[1] if self._control_points else self.dataset.crs
+
     @property
     def is_geographic(self) -> bool:
-        return bool(self.dataset.crs and self.dataset.crs.is_geographic)
+        return bool(self.crs and self.crs.is_geographic)
+
+    def is_lonlat(self, names: Sequence[str], on_sphere: bool) -> bool:
+        """On a raster in degrees, coordinates with other names are in its own datum."""
+        return on_sphere and (not self.is_geographic or are_degrees(names, np.zeros((1, 2))))
+
+    @property
+    def bounds(self) -> Floats:
+        """Left, bottom, right and top."""
+        width, height = self.dataset.width, self.dataset.height
+        corners = self._places(np.array([0, 0, width, width]), np.array([0, height, 0, height]))
+        return np.append(corners.min(axis=1), corners.max(axis=1))
+
+    def _places(self, columns: Floats, lines: Floats) -> Floats:
+        from rasterio.transform import xy
+
+        if points := self._control_points:
+            return np.array(xy(points, lines, columns, offset="ul"))
+        return _mapped(self.dataset.transform, columns, lines)
+
+    def _columns_and_lines(self, x: Floats, y: Floats) -> Floats:
+        from rasterio.transform import rowcol
+
+        if (points := self._control_points) and len(x):
+            return np.array(rowcol(points, x, y, op=np.positive))[::-1]
+        return _mapped(~self.dataset.transform, x, y)
 
     def _converted(
         self, x: Floats, y: Floats, lonlat: bool, onto_grid: bool
     ) -> tuple[Floats, Floats]:
         from rasterio import warp
 
-        if not lonlat or not self.dataset.crs or self.is_geographic:
+        if not lonlat or not self.crs or self.crs == LONGITUDE_AND_LATITUDE:
             return x, y
-        systems = [LONGITUDE_AND_LATITUDE, self.dataset.crs][:: 1 if onto_grid else -1]
+        systems = [LONGITUDE_AND_LATITUDE, self.crs][:: 1 if onto_grid else -1]
         try:
             east, north = np.array(warp.transform(*systems, x, y))
         except Exception as error:  # rasterio has no public class for the errors of PROJ.
@@ -123,8 +167,8 @@ class Raster:
         known = np.isfinite(x + y) & ((np.abs(y) <= 90) | (not lonlat))
         x, y = self._converted(x[known], y[known], lonlat, onto_grid=True)
         if self.is_geographic:
-            x = x - 360 * np.floor((x - min(dataset.bounds[::2]) + 1e-9) / 360)
-        columns, lines = np.nan_to_num(_mapped(~dataset.transform, x, y)).round(6)
+            x = x - 360 * np.floor((x - self.bounds[0] + 1e-9) / 360)
+        columns, lines = np.nan_to_num(self._columns_and_lines(x, y)).round(6)
         inside = (
             (np.minimum(columns, lines) >= 0)
             & (columns <= dataset.width)
@@ -138,7 +182,7 @@ class Raster:
 
     def centres(self, cells: Ints, lonlat: bool) -> tuple[Floats, Floats]:
         lines, columns = np.divmod(cells, self.dataset.width)
-        x, y = _mapped(self.dataset.transform, columns + 0.5, lines + 0.5)
+        x, y = self._places(columns + 0.5, lines + 0.5)
         return self._converted(x, y, lonlat, onto_grid=False)
 
     @lazy
@@ -150,13 +194,17 @@ class Raster:
     def _read(self, lines: range) -> Floats:
         """Each band's values in these lines, end to end, with NaN where it has no data."""
         dataset, window = self.dataset, ((lines.start, lines.stop), (0, self.dataset.width))
+        has_mask = not any(flag.name == "alpha" for flag in dataset.mask_flag_enums[0])
         try:
-            bands = dataset.read(window=window, masked=True).reshape(dataset.count, -1)
+            bands = dataset.read(window=window, masked=has_mask).reshape(dataset.count, -1)
         except OSError as error:
             raise InputError(f"{self.label} is damaged: {error.__cause__ or error}") from None
-        if dataset.nodata is not None:  # GDAL passes it over if the file has a mask too.
-            bands = np.ma.masked_where(bands.data == dataset.nodata, bands, copy=False)
-        found = bands.astype(np.float64).filled(np.nan) * np.c_[[*dataset.scales]]
+        values, lacking = np.ma.getdata(bands), np.ma.getmaskarray(bands)
+        for k, value in enumerate(dataset.nodatavals):  # GDAL passes them over beside a mask.
+            if value is not None:
+                lacking[k] |= values[k] == value
+        lacking |= (values[self.alpha] == 0).any(axis=0)
+        found = np.where(lacking, np.nan, values.astype(np.float64)) * np.c_[[*dataset.scales]]
         return np.where(np.isfinite(found), found + np.c_[[*dataset.offsets]], np.nan)
 
     def values_at(self, cells: Ints) -> Floats:
@@ -172,6 +220,7 @@ class Raster:
         keys, placed, used = (fold_names([*own]) for own in (self.names, location, predictors))
         bands = [k for k, key in enumerate(keys) if key not in placed]
         needed = [k for k in bands if keys[k] in used] or slice(None)
+        lonlat = bool(location) and self.is_lonlat(location, lonlat)
 
         def blocks() -> Iterator[Cells]:
             is_empty = True
@@ -195,10 +244,13 @@ class Raster:
 
         dataset, width, first = self.dataset, self.dataset.width, next(blocks := iter(blocks))
         kept = [k for k, own in enumerate(first.results) if pa.types.is_floating(own.type)]
+        points = self._control_points
+        transform = None if points else dataset.transform
         with rasterio.open(
-            path, "w", "GTiff", width, dataset.height, len(kept), dataset.crs, dataset.transform,
+            path, "w", "GTiff", width, dataset.height, len(kept), self.crs, transform,
             "float32", np.nan, compress="deflate", zlevel=1, predictor=3, bigtiff="if_safer",
             blockysize=len(self._strips[0]), photometric="minisblack",
+            gcps=points, rpcs=dataset.rpcs,
         ) as written:  # fmt: skip
             written.descriptions = [first.header[len(first.own) + k] for k in kept]
             for rows in chain([first], blocks):

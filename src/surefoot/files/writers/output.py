@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 import pandas as pd
 
@@ -44,6 +45,10 @@ def with_results(
         block.cells.rows,
         from_csv,
     )
+
+
+def names_a_table(path: Path) -> bool:
+    return path.name.lower().endswith((*WRITERS, WORKBOOK)) or names_a_raster(path)
 
 
 def is_workbook(path: Path | None) -> bool:
@@ -95,19 +100,30 @@ def write_file(path: Path, blocks: Iterable[Rows], more: MoreSheets | None = Non
         write_whole(path, lambda draft: WRITERS[_format(path)](draft, blocks))
 
 
-def write_whole(path: Path, write: Callable[[Path], object]) -> None:
-    """Let `write` make a draft, which then takes the place of `path` in one step."""
+def write_whole(path: Path, write: Callable[[Path], object], sidecars: Sequence[str] = ()) -> None:
+    """Let `write` make a draft, which then takes the place of `path` in one step.
+
+    Files whose names add one of the `sidecars` to it go with it: new for old, or none for old.
+    """
+    final = path.resolve()
+    # Beside the destination, since a rename is atomic only within one file system.
+    folder = final.with_name(f".surefoot-{uuid4().hex}")
     try:
-        final = path.resolve()
-        # Beside the destination, since a rename is atomic only within one file system.
-        with TemporaryDirectory(prefix=".surefoot-", dir=final.parent) as folder:
-            draft = Path(folder, "draft")
-            write(draft)
-            if final.exists():
-                shutil.copymode(final, draft)
-            draft.replace(final)
+        # On Windows, a file keeps the access list of a private folder after it is moved out.
+        folder.mkdir(0o777 if os.name == "nt" else 0o700)
+        write(draft := folder / "draft")
+        if final.exists():
+            shutil.copymode(final, draft)
+        draft.replace(final)
+        for ending in sidecars:
+            if os.path.isfile(f"{draft}{ending}"):
+                shutil.move(f"{draft}{ending}", f"{path}{ending}")
+            elif os.path.isfile(f"{path}{ending}"):
+                os.remove(f"{path}{ending}")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_standard_output(blocks: Iterable[Rows]) -> None:

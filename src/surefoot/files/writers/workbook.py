@@ -28,6 +28,7 @@ MOST_BEFORE_RESULTS = 9
 WIDEST_COLUMN, WIDEST_SENTENCE, FITTED_ROWS = 24, 60, 200
 HEADER, OURS, MARKED = "#EEF2F5", "#D6E6F2", "#FBE2CC"
 DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
+LAST_SECOND = datetime.datetime(9999, 12, 31, 23, 59, 59)  # Excel rounds a later one out of range
 TIME_FORMATS = {datetime.time: "hh:mm:ss", datetime.timedelta: "[h]:mm:ss"}
 # Called once the results have been written: the lines of the summary, and other sheets by name.
 MoreSheets = Callable[[], tuple[list[str], dict[str, list[Rows]]]]
@@ -113,7 +114,9 @@ class _Book:
             sheet.write_number(row, place, value, style)
         elif isinstance(value, Decimal) and len(value.normalize().as_tuple().digits) <= 15:
             sheet.write_number(row, place, float(value), style)
-        elif isinstance(value, datetime.time | datetime.timedelta):
+        elif isinstance(value, datetime.time) or (
+            isinstance(value, datetime.timedelta) and value.days >= 0
+        ):
             shown = TIME_FORMATS[
                 datetime.time if isinstance(value, datetime.time) else datetime.timedelta
             ]
@@ -124,6 +127,7 @@ class _Book:
             and not getattr(value, "tzinfo", 0)
         ):
             kind = datetime.datetime if isinstance(value, datetime.datetime) else datetime.date
+            value = min(value, LAST_SECOND) if kind is datetime.datetime else value
             sheet.write_datetime(
                 row, place, value, self.style(**looks | {"num_format": DATE_FORMATS[kind]})
             )

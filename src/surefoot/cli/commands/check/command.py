@@ -52,6 +52,7 @@ def check(
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
     encoding: options.Encoding = None,
+    train_encoding: options.TrainEncoding = None,
 ) -> None:
     """Flag the rows that are unlike the training rows.
 
@@ -68,6 +69,7 @@ def check(
         options.refuse_with_model(
             train=train, group=group, ignore=ignore, number=number, date=date, category=category,
             train_sheet=train_sheet, location=location,
+            train_encoding=train_encoding,
         )  # fmt: skip
     elif train is None:
         raise InputError("Give --train, the rows to compare with, or else --model.")
@@ -91,7 +93,7 @@ def check(
         categories=category,
         location=location,
     )
-    spelling = options.parse_spelling(decimal, date_order, encoding)
+    spelling = options.parse_spelling(decimal, date_order, encoding, train_encoding)
     named = [*filter(None, [target])]
     model, schema = open_model(saved, named, level, predicting=False) if saved else (None, None)
     with open_job(paths, roles, spelling, schema) as job:

@@ -85,6 +85,7 @@ def predict(
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
     encoding: options.Encoding = None,
+    train_encoding: options.TrainEncoding = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Predict rows with intervals, and flag the unusual ones.
@@ -115,6 +116,7 @@ def predict(
             train=train, method=method, group=group, time=time, allow_negative=allow_negative,
             ignore=ignore, number=number, date=date, category=category, train_sheet=train_sheet,
             weight=weight, exposure=exposure, bounds=bounds, location=location,
+            train_encoding=train_encoding,
         )  # fmt: skip
     elif not target:
         raise InputError("Give --target, the column to predict, or else --model.")
@@ -133,7 +135,7 @@ def predict(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
         categories=category, location=location,
     )  # fmt: skip
-    spelling = options.parse_spelling(decimal, date_order, encoding)
+    spelling = options.parse_spelling(decimal, date_order, encoding, train_encoding)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)
     wanted = Wanted(questions.threshold_columns, [*filter(None, [total_by])])
     with (

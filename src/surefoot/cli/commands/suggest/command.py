@@ -45,6 +45,7 @@ def suggest(
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
     encoding: options.Encoding = None,
+    train_encoding: options.TrainEncoding = None,
 ) -> None:
     """Say where to measure next.
 
@@ -60,6 +61,7 @@ def suggest(
         options.refuse_with_model(
             train=train, group=group, ignore=ignore, number=number, date=date, category=category,
             train_sheet=train_sheet, location=location,
+            train_encoding=train_encoding,
         )  # fmt: skip
     elif target is None or (train is None and candidates is None):
         raise InputError("Give --train and --target, the rows measured so far, or else --model.")
@@ -80,7 +82,7 @@ def suggest(
         categories=category,
         location=location,
     )
-    spelling = options.parse_spelling(decimal, date_order, encoding)
+    spelling = options.parse_spelling(decimal, date_order, encoding, train_encoding)
     model, schema = (
         open_model(saved, [*filter(None, [target])], None, predicting=True)
         if saved

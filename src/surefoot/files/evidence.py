@@ -1,0 +1,76 @@
+"""What the targets say of a column or a spelling that the file alone leaves in doubt."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc, ndtri
+
+from surefoot.arrays import Floats, Ints
+from surefoot.lazy import lazy
+
+BY_CHANCE = 0.001
+LEAST_SHARE = 0.05  # of the variance, for a column to count as predicting
+MOST_ROWS, MOST_CELLS = 20_000, 2_000_000
+
+
+def _normal_scores(table: pd.DataFrame) -> Floats:
+    return np.asarray(ndtri((table.rank() / (table.count() + 1)).to_numpy(np.float64)))
+
+
+def _analysis_of_variance(values: Floats, labels: Ints) -> tuple[float, float]:
+    """The p-value, and the share of the variance that the labels explain beyond chance."""
+    known = ~np.isnan(values)
+    values, labels = values[known], pd.factorize(labels[known])[0]
+    between, within = labels.max(initial=0), len(labels) - labels.max(initial=0) - 1
+    if min(between, within) < 1 or values.std() < 1e-6:
+        return 1.0, 0.0
+    means = (np.bincount(labels, values) / np.bincount(labels))[labels]
+    left = np.sum((values - means) ** 2) / within + 1e-12
+    ratio = np.sum((means - values.mean()) ** 2) / between / left
+    return float(fdtrc(between, within, ratio)), float(1 - left / values.var(ddof=1))
+
+
+@dataclass
+class Evidence:
+    """`columns` are the numbers and the dates among the predictors."""
+
+    targets: pd.DataFrame
+    columns: dict[str, np.ndarray]
+
+    @lazy
+    def rows(self) -> Ints:
+        """Those that are looked at."""
+        n = len(self.targets)
+        most = int(np.clip(MOST_CELLS / (1 + len(self.columns)), 500, MOST_ROWS))
+        return np.sort(np.random.default_rng(0).choice(n, min(n, most), replace=False))
+
+    def _left_by(self, names: list[str]) -> Iterator[Floats]:
+        """What a linear fit to the best of these columns leaves of each target."""
+        table = pd.DataFrame({name: self.columns[name][self.rows] for name in names}, self.rows)
+        X = np.nan_to_num(_normal_scores(table))
+        for y in _normal_scores(self.targets.iloc[self.rows]).T:
+            known = ~np.isnan(y)
+            best = np.argsort(-np.abs(y[known] @ X[known]))[: min(known.sum() // 10, 30)]
+            yield y - X[:, best] @ np.linalg.lstsq(X[known][:, best], y[known])[0]
+
+    @lazy
+    def _residuals(self) -> list[Floats]:
+        """A serial number follows any trend in time, so the dates are always allowed for."""
+        dates = [name for name, values in self.columns.items() if values.dtype.kind == "M"]
+        return [*self._left_by(dates), *self._left_by([*self.columns])]
+
+    def predicts(self, column: pd.Series) -> bool:
+        """Whether a column that is not among the `columns` tells the targets apart."""
+        column = column.iloc[self.rows]
+        if column.dtype.kind in "fM":
+            n_bins = np.clip(len(column) // 8, 2, 10)
+            column = np.ceil(column.rank(pct=True) * n_bins)
+        found = (_analysis_of_variance(own, pd.factorize(column)[0]) for own in self._residuals)
+        return any(p < BY_CHANCE and share > LEAST_SHARE for p, share in found)
+
+    def differ(self, places: Ints, labels: Ints, n_tests: int) -> bool:
+        """Whether the targets differ by the `labels` of these `places` among the `rows`."""
+        found = (_analysis_of_variance(own[places], labels)[0] for own in self._residuals)
+        return any(p * n_tests < BY_CHANCE for p in found)

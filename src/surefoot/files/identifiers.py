@@ -1,0 +1,48 @@
+"""Columns that name the rows, and say nothing of them.
+
+A name such as "Reynolds number" or "ID" only raises the question. The targets answer it.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surefoot.errors import InputError
+from surefoot.files.cells.categories import learn_categories, read_categories
+from surefoot.files.cells.kinds import kind_but_for_name
+from surefoot.files.cells.serials import counts_rows, is_named_as_serial, runs_as_serial
+from surefoot.files.cells.values import ValueReader
+from surefoot.files.evidence import Evidence
+from surefoot.files.source import Cells
+
+
+def serials_among(
+    names: list[str], columns: dict[str, np.ndarray], targets: pd.DataFrame
+) -> list[str]:
+    """Those of the `names`, which are numbers among the `columns`, that only number the rows."""
+    y = targets.iloc[:, 0].fillna(targets.iloc[:, 0].median()).to_numpy() if targets.size else None
+    sure = [name for name in names if runs_as_serial(name, columns[name], y)]
+    named = [name for name in names if name not in sure and is_named_as_serial(name, columns[name])]
+    rest = {name: values for name, values in columns.items() if name not in [*sure, *named]}
+    evidence = Evidence(targets, rest)
+    return sure + [name for name in named if not evidence.predicts(pd.Series(columns[name]))]
+
+
+def kind_of_named(reader: ValueReader, cells: Cells, place: int, evidence: Evidence) -> str:
+    """For a column that was taken for an identifier.
+
+    Under such a name, a counter stays one: it predicts a target that the file is sorted by.
+    """
+    own = cells.columns[place]
+    kind = kind_but_for_name(reader.source.header[place], own)
+    values: Any = None
+    with suppress(InputError):  # An odd cell is no fault in an identifier.
+        if kind == "number" and not counts_rows(numbers := reader.numbers(cells, place)[0]):
+            values = numbers
+        elif kind == "date":
+            values = reader.dates(cells, place)
+        elif kind == "category":
+            values = read_categories(own, learn_categories(own))
+    return kind if values is not None and evidence.predicts(pd.Series(values)) else "identifier"
