@@ -15,6 +15,7 @@ nav:
   - Studies: [simulations.md, thesis.md]
   - Benchmarks:
       - benchmarks/index.md
+      - benchmarks/trials.md
       - benchmarks/intervals.md
       - benchmarks/tables.md
       - benchmarks/maps.md
@@ -22,3 +23,4 @@ nav:
       - benchmarks/sparsity.md
       - benchmarks/speed.md
       - benchmarks/methods.md
+      - benchmarks/encodings.md

@@ -78,3 +78,9 @@ def test_a_machine_without_openmp_is_told_what_to_install(run, monkeypatch, tmp_
     done = run("fit past.csv --target price -o m")
     assert done.status == 2
     assert "libomp" in done.err
+
+
+def test_sections_that_are_equal_as_numbers_have_their_own_totals(run, houses):
+    houses[150:].assign(section=["1.1", "1.10"] * 10).to_csv("new.csv", index=False)
+    run("predict new.csv --train past.csv --target price --total-by section -o o.csv")
+    assert pd.read_csv("o-totals.csv", dtype=str)["section"].tolist()[:2] == ["1.1", "1.10"]

@@ -106,3 +106,36 @@ def test_published_marks_of_a_missing_number(read, mark):
 
 def test_stars_alone_are_a_rating(read):
     assert read.column(["*", "***", "**", "*"]).tolist() == ["*", "***", "**", "*"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_invoice_number_stays_one_whatever_the_shape_of_the_trend(read, seed):
+    days, steps = np.arange(240), np.random.default_rng(seed).integers(1, 9, 240)
+    dates = np.datetime64("2024-01-01") + days
+    content = saved(seed, effect=99 * np.sin(days / 30), date=dates, invoice=steps.cumsum())
+    assert read.training(content, target="y").schema.identifier == "invoice"
+
+
+@pytest.mark.parametrize("is_product", [False, True])
+def test_a_small_effect_or_one_in_a_product_counts_as_predicting(read, is_product):
+    rng = np.random.default_rng(0)
+    z, values = rng.uniform(-5, 5, 240), rng.choice(np.arange(2000, 90_000), 240, replace=False)
+    effect = z * (values - 46_000) / 2000 if is_product else 20 * z + values / 30_000
+    content = saved(effect=effect, z=z, **{"Reynolds number": values})
+    assert read.training(content, target="y").schema.identifier is None
+
+
+def test_a_last_row_with_a_totals_name_and_ordinary_numbers_stays(read):
+    assert len(read.training("name,x,y\nLee,3,9\nKim,5,4\nSum,4,7\n").X) == 3
+
+
+def test_sums_under_a_known_category_are_kept_and_pointed_out(read):
+    schema = read.training(saved(firm=np.resize(["Shell", "Total"], 240)), target="y").schema
+    assert len(read.new("firm,x,y\nShell,1,10\nShell,2,25\nTotal,3,35\n", schema)) == 3
+    assert "row 4 is kept" in read.notes[0]
+
+
+def test_merged_spellings_are_named(read):
+    schema = read.training(saved(g=np.resize(["Co", "Fe"], 240)), target="y").schema
+    read.new("g,x\nFe,1\nCO,2\n", schema)
+    assert read.notes[0].endswith("spellings such as 'CO' count as 'Co'.")

@@ -83,10 +83,17 @@ def test_a_named_encoding_lets_a_new_category_through(read):
 
 
 def test_a_garbled_name_of_the_target_is_not_taken_for_its_absence(read):
-    content = "x,あり\n1,2\n3,5\n"
-    schema = read.training(content, target="あり").schema
+    content = "x,Größe\n1,2\n3,5\n"
+    schema = read.training(content.encode(), encoding="cp1252", target="GrÃ¶ÃŸe").schema
     with pytest.raises(InputError, match="--encoding"):
-        read.new(content.encode("cp932"), schema)
+        read.new(content, schema)
+
+
+@pytest.mark.parametrize(("old", "new"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_one_named_encoding_for_two_that_differ_is_refused(read, old, new):
+    schema = read.training(towns("München").encode(old), encoding="cp1252").schema
+    with pytest.raises(InputError, match="--train-encoding"):
+        read.new(towns("München").encode(new), schema, encoding="cp1252")
 
 
 def test_an_encoding_that_is_unknown_or_does_not_fit(read):

@@ -10,7 +10,7 @@ from scipy.special import fdtrc, ndtri
 from surefoot.arrays import Floats, Ints
 from surefoot.lazy import lazy
 
-BY_CHANCE = 0.001
+BY_CHANCE = 0.0003  # for each of a few tests
 LEAST_SHARE = 0.05  # of the variance, for a column to count as predicting
 MOST_ROWS, MOST_CELLS = 20_000, 2_000_000
 
@@ -19,9 +19,13 @@ def _normal_scores(table: pd.DataFrame) -> Floats:
     return np.asarray(ndtri((table.rank() / (table.count() + 1)).to_numpy(np.float64)))
 
 
+def _standard_scores(table: pd.DataFrame) -> Floats:
+    return np.asarray(((table - table.mean()) / table.std()).to_numpy(np.float64))
+
+
 def _analysis_of_variance(values: Floats, labels: Ints) -> tuple[float, float]:
     """The p-value, and the share of the variance that the labels explain beyond chance."""
-    known = ~np.isnan(values)
+    known = np.isfinite(values)
     values, labels = values[known], pd.factorize(labels[known])[0]
     between, within = labels.max(initial=0), len(labels) - labels.max(initial=0) - 1
     if min(between, within) < 1 or values.std() < 1e-6:
@@ -46,28 +50,42 @@ class Evidence:
         most = int(np.clip(MOST_CELLS / (1 + len(self.columns)), 500, MOST_ROWS))
         return np.sort(np.random.default_rng(0).choice(n, min(n, most), replace=False))
 
-    def _left_by(self, names: list[str]) -> Iterator[Floats]:
-        """What a linear fit to the best of these columns leaves of each target."""
-        table = pd.DataFrame({name: self.columns[name][self.rows] for name in names}, self.rows)
-        X = np.nan_to_num(_normal_scores(table))
-        for y in _normal_scores(self.targets.iloc[self.rows]).T:
-            known = ~np.isnan(y)
-            best = np.argsort(-np.abs(y[known] @ X[known]))[: min(known.sum() // 10, 30)]
-            yield y - X[:, best] @ np.linalg.lstsq(X[known][:, best], y[known])[0]
+    @lazy
+    def _table(self) -> pd.DataFrame:
+        return pd.DataFrame({name: own[self.rows] for name, own in self.columns.items()}, self.rows)
+
+    @lazy
+    def _dates(self) -> pd.DataFrame:
+        return self._table.select_dtypes("datetime")
+
+    def _left_by(self, table: pd.DataFrame) -> Iterator[Floats]:
+        """What a linear fit to the best of these columns leaves of each target, on two scales."""
+        for scores in (_standard_scores, _normal_scores):
+            X = np.nan_to_num(scores(table), posinf=0, neginf=0)
+            for y in scores(self.targets.iloc[self.rows]).T:
+                known = np.isfinite(y)
+                best = np.argsort(-np.abs(y[known] @ X[known]))[: min(known.sum() // 10, 30)]
+                yield y - X[:, best] @ np.linalg.lstsq(X[known][:, best], y[known])[0]
 
     @lazy
     def _residuals(self) -> list[Floats]:
         """A serial number follows any trend in time, so the dates are always allowed for."""
-        dates = [name for name, values in self.columns.items() if values.dtype.kind == "M"]
-        return [*self._left_by(dates), *self._left_by([*self.columns])]
+        return [*self._left_by(self._dates), *self._left_by(self._table)]
 
     def predicts(self, column: pd.Series) -> bool:
-        """Whether a column that is not among the `columns` tells the targets apart."""
+        """Whether a column that is not among the `columns` tells the targets apart.
+
+        One that acts only together with another shows in the sizes of the residuals.
+        """
         column = column.iloc[self.rows]
         if column.dtype.kind in "fM":
-            n_bins = np.clip(len(column) // 8, 2, 10)
-            column = np.ceil(column.rank(pct=True) * n_bins)
-        found = (_analysis_of_variance(own, pd.factorize(column)[0]) for own in self._residuals)
+            ranks = column.rank(pct=True)
+            if any((ranks - own.rank(pct=True)).std() < 0.04 for _, own in self._dates.items()):
+                return False
+            column = np.ceil(ranks * np.clip(len(column) // 8, 2, 10))
+        labels = pd.factorize(column)[0]
+        each = [*self._residuals, *(pd.Series(np.abs(own)).rank() for own in self._residuals)]
+        found = (_analysis_of_variance(np.asarray(own), labels) for own in each)
         return any(p < BY_CHANCE and share > LEAST_SHARE for p, share in found)
 
     def differ(self, places: Ints, labels: Ints, n_tests: int) -> bool:

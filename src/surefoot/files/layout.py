@@ -58,9 +58,13 @@ def only_data_rows(source: Source, categories: dict[str, list[str]]) -> Source:
 def _data_rows(source: Source, known: KnownLabels) -> Iterator[Cells]:
     label, notes = source.label, source.notes
     held, subtotals, summing = None, Subtotals(), list[int]()
+    unhidden = Subtotals()
     for block in source.blocks():
         if len(block := block.where(~_blank(block))):
             summing += block.rows[is_sum := subtotals(known.hidden(block))].tolist()
+            for row in block.rows[unhidden(block) & ~is_sum][:1] if known.keys else ():
+                text = "is kept, since training has its category, but it seems to hold totals"
+                note(notes, f"{label}: row {row} {text}. If it does, remove it.")
             block = block.where(~is_sum)
         if not len(block):
             continue

@@ -1,6 +1,6 @@
 """The rows to predict, read block by block with the kinds learnt in training."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,16 +9,17 @@ import pyarrow as pa
 
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
-from surefoot.files.cells.categories import learn_categories, read_categories
+from surefoot.files.cells.categories import learn_categories, note_merged, read_categories
 from surefoot.files.cells.kinds import guess_kind
 from surefoot.files.cells.numerals import Numerals
-from surefoot.files.cells.text import DASHES, as_text, fold_names, tidy
+from surefoot.files.cells.text import DASHES, as_text, fold, missing_as_null, tidy
 from surefoot.files.cells.values import (
     Spelling,
     ValueReader,
     refuse_unless_amounts,
     refuse_unless_places,
 )
+from surefoot.files.garbling import Garbling
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
 
@@ -92,6 +93,11 @@ class _Others:
         own = cells.columns[place := source.require(name)]
         if name not in self.kinds:
             self.kinds[name] = guess_kind(source.header[place], own)
+            if self.kinds[name] == "number":  # Sections 1.1 and 1.10 are one number.
+                numbers = self.reader.numbers(cells, place)[0]
+                keys = fold(missing_as_null(own).drop_null())
+                if len(keys.unique()) > len(np.unique(numbers[~np.isnan(numbers)])):
+                    self.kinds[name] = "category"
         if self.kinds[name] == "date":
             return pd.Series(self.reader.dates(cells, place, ""))
         if self.kinds[name] == "number":
@@ -99,7 +105,8 @@ class _Others:
         found = read_categories(own, self.known[name])
         fresh = own.filter(pa.array(~found.isin(self.known[name]).to_numpy()))
         self.known[name] += learn_categories(fresh)
-        return read_categories(own, self.known[name])
+        note_merged(source, place, own, found := read_categories(own, self.known[name]))
+        return found
 
     def __call__(self, cells: Cells) -> dict[str, pd.Series]:
         found = {name: self._labels(cells, name) for name in self.labels}
@@ -132,9 +139,8 @@ def read_new(
     only_blank_target: bool = False,
     wanted: Wanted | None = None,
 ) -> Iterator[Block]:
-    in_doubt = spelling.encoding is None and bool(source.encoding or schema.encoding)
-    if in_doubt:
-        _refuse_garbled_names(source, schema)
+    garbling = Garbling(source, schema, spelling.encoding is not None)
+    garbling.check_names()
     places, wanted = _places(source, schema), wanted or Wanted()
     targets = _target_places(source, schema, [*places.values()], wanted.outcomes)
     reader = ValueReader(source, spelling, schema)
@@ -156,8 +162,8 @@ def read_new(
                 columns[name] = reader.dates(cells, place, "It held dates in training.")
             else:
                 columns[name] = read_categories(cells.columns[place], schema.categories[name])
-                if in_doubt:
-                    _refuse_garbled_categories(source, schema, name, columns[name], cells.rows)
+                garbling.check_categories(name, columns[name], cells.rows)
+                note_merged(source, place, cells.columns[place], columns[name])
         if schema.exposure is not None:
             place = places[schema.exposure]
             refuse_unless_amounts(source, cells, place, numbers[place], "an exposure")
@@ -185,41 +191,6 @@ def read_new(
         )
     if empty:
         raise InputError(f"{source.label} has no rows below its header.")
-
-
-def _doubted(source: Source, schema: Schema, found: str, known: list[str]) -> InputError:
-    """No guess of an encoding is always right, so none may turn a known word into a new one."""
-    beside = f", which has {known[0][:60]!r}" if known else ""
-    ours, theirs = source.encoding or "Unicode", schema.encoding or "Unicode"
-    return InputError(
-        f"{found} matches nothing in training{beside}. {source.label} was read as {ours} and the "
-        f"training file as {theirs}, and one of those may be wrong. Give the right --encoding, and "
-        "--train-encoding if the files differ. The value then counts as new if it still matches "
-        "nothing."
-    )
-
-
-def _accented(words: Iterable[str]) -> list[str]:
-    return [word for word in words if not word.isascii()]
-
-
-def _refuse_garbled_names(source: Source, schema: Schema) -> None:
-    used = [name for name, kind in schema.kinds.items() if kind not in ("ignored", "empty")]
-    lacking = [name for name in _accented([*used, *schema.targets]) if source.find(name) is None]
-    keys = set(fold_names([*schema.kinds, *schema.targets]))
-    strange = [name for name in _accented(source.names) if fold_names([name])[0] not in keys]
-    if lacking and strange:
-        raise _doubted(source, schema, f"{source.label}: the column {strange[0][:60]!r}", lacking)
-
-
-def _refuse_garbled_categories(
-    source: Source, schema: Schema, name: str, values: pd.Series, rows: np.ndarray
-) -> None:
-    known = schema.categories[name]
-    if strange := _accented(values[~values.isin(known)].dropna().unique()):
-        row = rows[(values == strange[0]).argmax()]
-        found = f"{source.label}, row {row}, column {name!r}: {strange[0][:60]!r}"
-        raise _doubted(source, schema, found, _accented(known))
 
 
 def _refuse_units_row(source: Source, cells: Cells, places: list[int]) -> None:

@@ -185,16 +185,20 @@ class Subtotals:
 
 
 def ends_in_totals(block: Cells) -> bool:
-    """A last row needs only its label, unless that also occurs above, as a category does.
+    """A last row whose label does not occur above, as a category's does.
 
-    "Average" is a grade too, so its row must also lack a cell. Else only its numbers can tell.
+    "Average" is a grade too, and "Sum" a name. So the row must also lack a cell, or as a sum have a
+    number larger than any above it.
     """
     last = fold(pa.concat_arrays([as_text(column[-1:]) for column in block.columns]))
     first = int(matches(last, ".").argmax())
     if not matches(last, f"^{_WORD} ?:?$")[first]:
         return False
-    is_last = np.arange(len(block)) == len(block) - 1
-    if matches(last, _MEANS)[first] and not _lacks_a_cell(block, is_last)[0]:
-        return False
     above = fold(pc.unique(as_text(block.columns[first][:-1])))
-    return not mask(pc.equal(above, last[first])).any()
+    if mask(pc.equal(above, last[first])).any():
+        return False
+    is_last = np.arange(len(block)) == len(block) - 1
+    if matches(last, _PLAINLY)[first] or _lacks_a_cell(block, is_last)[0]:
+        return True
+    sizes = np.abs(_Numbers(block, is_last).values)
+    return not matches(last, _MEANS)[first] and bool((sizes[-1] > np.fmax.reduce(sizes[:-1])).any())

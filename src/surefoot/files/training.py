@@ -11,7 +11,7 @@ from surefoot.columns.limits import MAX_CATEGORIES, MAX_TRAINING_ROWS
 from surefoot.columns.location import are_degrees, is_north_first
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
-from surefoot.files.cells.categories import learn_categories, read_categories
+from surefoot.files.cells.categories import learn_categories, note_merged, read_categories
 from surefoot.files.cells.kinds import guess_kind
 from surefoot.files.cells.text import missing_as_null
 from surefoot.files.cells.values import (
@@ -261,6 +261,7 @@ def _categories(
 ) -> pd.Series:
     name, own = source.names[place], cells.columns[place]
     values = read_categories(own, learn_categories(own, evidence))
+    note_merged(source, place, own, values)
     known = schema.categories[name] = sorted(values.dropna().unique())
     if len(known) > MAX_CATEGORIES:
         raise InputError(

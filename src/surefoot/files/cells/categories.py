@@ -5,8 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.cells.text import as_text, fold, tidy
+from surefoot.files.cells.text import as_text, fold, mask, tidy
 from surefoot.files.evidence import Evidence
+from surefoot.files.source import Source
 
 # A spelling with fewer rows is a stray. So is one with a smaller share, unless the targets differ.
 FEWEST_ROWS, LEAST_SHARE = 3, 0.15
@@ -67,3 +68,14 @@ def read_categories(cells: pa.Array, known: list[str]) -> pd.Series:
     matched = pc.coalesce(spellings.take(places), own)
     values = pc.if_else(pc.equal(own, ""), None, matched).take(coded.indices).to_pandas()
     return values.where(values.notna(), np.nan)
+
+
+def note_merged(source: Source, place: int, cells: pa.Array, values: pd.Series) -> None:
+    """Say that a column's spellings were brought together, with the first as an example."""
+    start = f"{source.label}: in {source.names[place]!r}, spellings such as "
+    if any(own.startswith(start) for own in source.notes):
+        return
+    text, read = tidy(as_text(cells)), pa.array(values, pa.string(), from_pandas=True)
+    if (differs := mask(pc.not_equal(text, read))).any():
+        own, other = (each[int(differs.argmax())].as_py()[:60] for each in (text, read))
+        source.notes.append(f"{start}{own!r} count as {other!r}.")

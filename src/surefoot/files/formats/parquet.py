@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from surefoot.errors import InputError
-from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width
+from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width, note
 
 SIGNATURE, NO_VALUE = b"PAR1", "__HIVE_DEFAULT_PARTITION__"
 # Once pandas has made one, Arrow reads a period as such, and not as a whole number.
@@ -100,14 +100,17 @@ def _fields(file: pq.ParquetFile, is_alone: bool) -> list[tuple[str, pa.DataType
     return [(name, pa.null() if n_blank[name] == about.num_rows else kind) for name, kind in fields]
 
 
-def _counted_index(file: pq.ParquetFile) -> dict[str, range]:
+def _counted_index(file: pq.ParquetFile, notes: list[str]) -> dict[str, range]:
     """pandas stores an evenly spaced index of whole numbers as a range, and not as a column."""
     found = {}
     for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
         if isinstance(index, dict) and index.get("name") not in (None, *file.schema_arrow.names):
             values = range(index["start"], index["stop"], index["step"])
             # Another program may have left rows out, and copied the description as it was.
-            if len(values) == file.metadata.num_rows and not _INDEX.fullmatch(str(index["name"])):
+            if len(values) != file.metadata.num_rows:
+                advice = "Call reset_index() before you write the table."
+                note(notes, f"The index {index['name']!r} was not stored with its rows. {advice}")
+            elif not _INDEX.fullmatch(str(index["name"])):
                 found[str(index["name"])] = values
     return found
 
@@ -145,12 +148,13 @@ def open_parquet(path: Path, label: str) -> Source:
     files, layouts, n_rows = _files(path) if path.is_dir() else [path], list[pa.Schema](), 0
     if not files:
         raise InputError(f"{label} is a folder with no Parquet file in it.")
+    notes = list[str]()
     labels = [label if own == path else str(own) for own in files]
     for own, name in zip(files, labels, strict=True):
         with _opened(own, name) as file:
             check_width(len(file.schema_arrow), name)
             fields = _fields(file, len(files) == 1)
-            fields += [(key, pa.int64()) for key in _counted_index(file)]
+            fields += [(key, pa.int64()) for key in _counted_index(file, notes)]
             n_rows += file.metadata.num_rows
         more = [(key, pa.string()) for key in _partition(own, path) if key not in dict(fields)]
         layouts.append(pa.schema(fields + more))
@@ -162,7 +166,7 @@ def open_parquet(path: Path, label: str) -> Source:
             places = [*map(held.get_field_index, layout.names)] if files[1:] else range(len(held))
             names, values = held.names, _partition(own, path)
             with _opened(own, name) as file:
-                counted, start = _counted_index(file).values(), 0
+                counted, start = _counted_index(file, notes).values(), 0
                 for batch in file.iter_batches(size, use_threads=False):
                     rows = np.arange(start, start := start + len(batch))
                     columns = [
@@ -172,4 +176,6 @@ def open_parquet(path: Path, label: str) -> Source:
                     columns += [pa.repeat(values[key], len(batch)) for key in names[len(columns) :]]
                     yield [_cast(columns[j], f, name) for j, f in zip(places, layout, strict=True)]
 
-    return Source(label, layout.names, lambda: _in_blocks(batches(), size), known_rows=n_rows)
+    return Source(
+        label, layout.names, lambda: _in_blocks(batches(), size), known_rows=n_rows, notes=notes
+    )
