@@ -79,7 +79,7 @@ class Calibration:
             if means is None:
                 means = self.mean(draft, self.outcomes, deviations)
             # A curve that was tilted much farther than this would lose its width, and one that
-            # runs past a limit would lose one of its two ways.
+            # runs past a limit would lose one of its two ways. No mean lies at a curve's very end.
             room = deviations / 2 + np.abs(draft.held_offsets(deviations))
             room *= self.outcomes.overshoots(draft.trends) == 0
             down, up = np.minimum(room, 0.9 * np.abs(curves.values[:, [0, -1]].T - middles))

@@ -89,10 +89,10 @@ def _speaking_for_one(categories: Floats, steps: Ints, earlier: Floats) -> Ints:
     for step, size in enumerate(np.bincount(steps)):
         counts = [len(np.unique(own)) for own in categories[steps == step].T]
         starts = np.linspace(0, max(len(earlier) - size, 0), 8).astype(np.int64)
-        most = 1.99
+        most = 0.0
         for j in np.flatnonzero(np.array(counts) <= 2):
             usual = min(len(np.unique(earlier[at : at + size, j])) for at in starts)
-            if usual / counts[j] > most:
+            if usual >= 2 * counts[j] and usual / counts[j] > most:
                 most, found[step] = usual / counts[j], j
     return found
 
