@@ -77,7 +77,7 @@ class Calibration:
         else:
             middles, deviations = curves.mean(), curves.deviations()
             if means is None:
-                means = self.mean(draft, self.outcomes, deviations)
+                means = self.mean(draft, self.outcomes)
             # A curve that was tilted much farther than this would lose its width, and one that
             # runs past a limit would lose one of its two ways. No mean lies at a curve's very end.
             room = deviations / 2 + np.abs(draft.held_offsets(deviations))

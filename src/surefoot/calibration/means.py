@@ -19,12 +19,13 @@ from surefoot.learners.stacking import stack_weights
 from surefoot.stored import stored
 
 
-def _candidates(draft: Draft, outcomes: Outcomes) -> Floats:
+def _candidates(draft: Draft, outcomes: Outcomes) -> tuple[Floats, Floats]:
+    """The two means, and standard deviations that the conformal step will not change."""
     ordinary = Curves.at_levels(
         outcomes(draft._replace(values=draft.ordinary)), LEVELS, outcomes.grid
     )
     centres = np.clip(draft.trends[:, 1], *outcomes.limits_for(draft.trends).T)
-    return np.column_stack([ordinary.mean(), centres])
+    return np.column_stack([ordinary.mean(), centres]), ordinary.deviations()
 
 
 @stored("mean")
@@ -44,8 +45,9 @@ class Mean:
         shares = stack_weights(errors, weights, np.array([1.0, 0]), 0.01)
         return cls(float(shares[1]), float(np.clip(shares @ balances, -0.25, 0.25)))
 
-    def __call__(self, draft: Draft, outcomes: Outcomes, deviations: Floats) -> Floats:
-        of_curve, centres = _candidates(draft, outcomes).T
+    def __call__(self, draft: Draft, outcomes: Outcomes) -> Floats:
+        candidates, deviations = _candidates(draft, outcomes)
+        of_curve, centres = candidates.T
         mixed = of_curve + self.share * (centres - of_curve)
         return np.asarray(mixed + self.balance * deviations + draft.held_offsets(deviations))
 
@@ -76,8 +78,8 @@ def learn_mean(
     known: LeftOut, draft: Draft, outcomes: Outcomes, n_levels: Ints, seed: int
 ) -> tuple[Mean, Boosted]:
     """With the offsets. A `draft` has none yet."""
-    deviations = Curves.at_levels(outcomes(draft), LEVELS, outcomes.grid).deviations()
-    errors = known.y[:, None] - _candidates(draft, outcomes)
+    candidates, deviations = _candidates(draft, outcomes)
+    errors = known.y[:, None] - candidates
     mean = Mean.learn(errors, deviations, known)
     left = errors @ [1 - mean.share, mean.share] - mean.balance * deviations
     units = np.maximum(draft.units, np.median(draft.units) / 5 + 1e-300)
