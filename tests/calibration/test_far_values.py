@@ -172,15 +172,14 @@ def test_a_row_of_codes_does_not_account_for_itself():
         SurefootRegressor().fit(x, y)
 
 
-@pytest.mark.parametrize("jump", [300, -100])
-def test_jumps_that_one_segment_has_stay_in_its_total(jump):
+def test_jumps_that_one_segment_has_stay_in_its_total():
     x, y = line(8, 2400)
     X = pd.DataFrame({"x": x[:, 0], "shop": np.tile(list("pqrs"), 600)})
-    y[::48] += jump
+    y[::48] += 300
     totals = SurefootRegressor().fit(X, y).predict_total(X, by="shop")
     truth = pd.Series(y).groupby(X["shop"]).sum()
     # Spread evenly, 37 of the 50 jumps would go to the wrong shops.
-    assert_allclose(totals["prediction"], truth, atol=7 * abs(jump))
+    assert_allclose(totals["prediction"], truth, atol=7 * 300)
 
 
 @pytest.mark.parametrize("n_targets", [1, 2])

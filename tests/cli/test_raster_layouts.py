@@ -15,7 +15,7 @@ from surefoot.files.formats.raster import open_raster
 GRID = Affine(10, 0, 500_000, 0, -10, 5_700_000)
 BANDS = np.random.default_rng(0).integers(1, 100, (4, 20, 20))
 LINES, COLUMNS = np.random.default_rng(1).integers(2, 18, (2, 80))
-PREDICT = "predict in.tif --train samples.csv --target zinc -o out.tif --location "
+PREDICT = "predict in.tif --train samples.csv --target zinc --method linear -o out.tif --location "
 
 
 def write(bands, names, crs="EPSG:32631", transform=GRID, uses=None, **more):

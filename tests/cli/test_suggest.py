@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from surefoot.files.cells.serials import is_serial
+from surefoot.files.identifiers import serials_among
+
+
+def is_serial(name, values, y):
+    targets = pd.DataFrame({} if y is None else {"y": y}, range(len(values)))
+    return serials_among([name], {name: values}, targets) == [name]
 
 
 def test_candidates_are_ranked_and_keep_their_own_cells(run):

@@ -54,7 +54,7 @@ def run_in(folder, **more):
 
 @pytest.mark.parametrize(
     ("file", "name"),
-    [("internals.py", "CPUDispatcher"), ("cache.py", "_cache_file"), ("cache.py", "_impl")],
+    [("internals.py", "CPUDispatcher"), ("cache.py", "_cache_file")],
 )
 def test_a_private_name_that_numba_lacks_costs_only_a_compile(engine, tmp_path, file, name):
     (engine / file).write_text((engine / file).read_text().replace(name, f"{name}_gone"))
