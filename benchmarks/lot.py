@@ -75,6 +75,19 @@ def splits(package, item, seed):
             yield Split(name, kind, X, y.to_numpy(), is_new)
 
 
+def ball(random, seed):
+    """The tenth of a table round one row, in the three columns best correlated with the target."""
+    numbers = random.X.select_dtypes("number")
+    numbers = numbers.loc[:, (numbers.nunique() > 20) & (numbers.count() > 0.8 * len(numbers))]
+    if numbers.shape[1] < 3:
+        return None
+    leading = numbers[numbers.corrwith(pd.Series(random.y)).abs().nlargest(3).index]
+    z = ((leading - leading.mean()) / leading.std()).dropna()
+    centre = z.iloc[np.random.default_rng([seed, len(z)]).integers(len(z))]
+    distances = ((z - centre) ** 2).sum(axis=1).reindex(numbers.index)
+    return random._replace(kind="ball", is_new=(distances <= distances.quantile(0.1)).to_numpy())
+
+
 def _judged(split, ends):
     """A score under a hundredth of the target's standard deviation counts as that much."""
     y = split.y[split.is_new]
@@ -87,13 +100,18 @@ def peers_on(split):
     return {name: _judged(split, peer(A, y, B, COVERAGE)) for name, peer in PEERS.items()}
 
 
-def one_table(package, item, seed, peers=peers_on):
-    records = []
-    for split in splits(package, item, seed):
+def one_table(package, item, seed):
+    """A ball is judged by its flags alone."""
+    records, each = [], [*splits(package, item, seed)]
+    for split in filter(None, each + [ball(own, seed) for own in each[:1]]):
         with warnings.catch_warnings(action="ignore"):
             model = SurefootRegressor().fit(split.X[~split.is_new], split.y[~split.is_new])
-        ours = _judged(split, model.predict_interval(split.X[split.is_new], COVERAGE))
-        theirs = peers(split)
+        found = model.assess(split.X[split.is_new], COVERAGE)
+        records.append({"table": split.table, "kind": split.kind, "flagged": found.flagged.mean()})
+        if split.kind == "ball":
+            continue
+        ours = _judged(split, found[["lower", "upper"]].to_numpy())
+        theirs = peers_on(split)
         best = min(score for _, score in theirs.values())
         rows = "random" if split.kind == "random" else "carved"
         records += [
@@ -113,8 +131,9 @@ def report(title, results):
         worst=("score", "max"),
     )
     show(f"{title}, at 80%; the score is over the best peer's in each case", table)
+    show("Rows flagged", results.groupby("kind").flagged.agg(["size", "mean"]))
     worst = results.query("model == 'Surefoot'").sort_values("score").groupby("rows").tail(5)
-    show("Our worst cases", worst.drop(columns="model").set_index(["rows", "table"]).sort_index())
+    show("Our worst cases", worst.set_index(["rows", "table"])[["coverage", "score"]].sort_index())
 
 
 def drawn(n_tables, seed):

@@ -5,11 +5,13 @@ from typing import NamedTuple
 from surefoot.arrays import Floats
 
 # A factor's coefficient is the share of a usual row's variance that is in proportion to its value.
-# What a doubt adds beyond the usual counts as the model's own error, and not as noise.
-FACTORS = NOISE, DOUBT = "noise", "doubt"
-# A distance's coefficient is the error that each unit of it adds: in average errors, in standard
-# deviations of the target, or in average errors for each multiple of its usual value.
-AVERAGE_ERRORS, TARGET_DEVIATIONS, RELATIVE = "average errors", "target deviations", "relative"
+# What a doubt or a drift adds beyond the usual counts as the model's own error, and not as noise.
+# Only a drift can add without limit.
+FACTORS = NOISE, DOUBT, DRIFT = "noise", "doubt", "drift"
+# A distance's coefficient is the error that each unit of it adds. That is in average errors, less
+# where the predictors explain little; in standard deviations of the predictions; on the target's
+# own scale; or in average errors for each multiple of the distance's usual value.
+AVERAGE_ERRORS, EXPLAINED, DIRECT, RELATIVE = "average errors", "explained", "direct", "relative"
 
 
 class Term(NamedTuple):

@@ -84,7 +84,8 @@ def test_a_pair_that_never_met_is_flagged_and_widened():
     rng = np.random.default_rng(3)
     X = pd.DataFrame({"a": rng.choice(list("pq"), 600), "b": rng.choice(list("rs"), 600)})
     new = (X["a"] == "q") & (X["b"] == "s")
-    table = SurefootRegressor().fit(X[~new], rng.normal(size=(~new).sum())).assess(X)
+    y = 2 * (X["a"] == "q") + 2 * (X["b"] == "s") + rng.normal(size=600)
+    table = SurefootRegressor().fit(X[~new], y[~new]).assess(X)
     widths = table["upper"] - table["lower"]
     assert table["flagged"].equals(new)
     assert widths[new].min() > 1.15 * widths[~new].mean()

@@ -31,7 +31,8 @@ def test_the_cdf_is_the_inverse_of_the_quantiles(seed, kind, n):
     y = TARGETS[kind](rng, n).astype(float)
     latent = np.quantile(y, LEVELS) + np.sort(rng.normal(0, y.std() / 3, (n, len(LEVELS))))
     draft = Draft(latent, latent, latent[:, [10, 40, 70]], *np.zeros((2, len(latent))))
-    outcomes = Outcomes.of(Bounds.read(y, False), y, latent[:, 40]).with_lumps(draft, y, np.ones(n))
+    outcomes = Outcomes.of(Bounds.read(y, False), y, latent[:, 40], y - latent[:, 40])
+    outcomes = outcomes.with_lumps(draft, y, np.ones(n))
     found = Curves.at_levels(outcomes(draft)[:3], LEVELS, outcomes.grid)
     means = found.mean() + found.deviations() * [-0.2, 0, 0.2]
     found = found.with_means(means)

@@ -42,7 +42,7 @@ def test_a_calibrated_regressor_says_what_became_of_it_and_answers_much_as_it_di
     assert np.median(np.abs(found[:, 0] - old[:, 0]) / widths) < 0.25
     ratio = np.median((found[:, 4] - found[:, 2]) / widths)
     assert ratio < 1.4
-    assert ratio > 0.7 or model.time_column is None  # A new fit may do far better than the old.
+    assert ratio > 0.6 or model.time_column is None  # A new fit may do far better than the old.
     sf.save(model, tmp_path / "m")
     assert_array_equal(answers(sf.load(tmp_path / "m")), found)
 

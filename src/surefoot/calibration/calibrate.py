@@ -84,7 +84,8 @@ def calibrate(
 
     sizes = scale(known.cases, noise.for_left_out(known))
     rows, sizes = _as_they_could_have_been(known, sizes, describer.roles)
-    outcomes = Outcomes.of(bounds, table.y, transform.undo(known.cases.centres))
+    centres = transform.undo(known.cases.centres)
+    outcomes = Outcomes.of(bounds, table.y, centres, known.y - centres)
     grid = outcomes.grid
     jitter = (rows.rows * 0.618034 % 1 - 0.5) * (grid.spacing if grid else 0)
 

@@ -10,10 +10,10 @@ from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import blanked
 from surefoot.forecasts.curves import LEVELS
 from surefoot.lazy import lazy
-from surefoot.learners.learner import Prediction
+from surefoot.learners.learner import Disagreement, Prediction
 from surefoot.roles.column_roles import ColumnRoles
 from surefoot.sparsity.support import Support
-from surefoot.terms import DOUBT, NOISE, RELATIVE, Term, Terms
+from surefoot.terms import DIRECT, DOUBT, NOISE, RELATIVE, Term, Terms
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,19 @@ class Cases:
         return cls(join("inputs"), join("exposures"), join("centres"), means, quantiles, terms)
 
 
+def _disagreement_terms(found: Disagreement, gaps: Floats) -> Terms:
+    """Parts also disagree where rows are plenty and settle the matter, so it counts only in a gap.
+
+    The constants were tuned on the carved main tables and on tables drawn by lot.
+    """
+    in_a_gap = gaps**2 / (gaps**2 + 0.05)
+    return {
+        "parts disagree": Term(in_a_gap * found.among_parts, 0.6, DIRECT),
+        "line disagrees": Term(in_a_gap * found.with_line, 0.5, DIRECT),
+        "trend followed": Term(found.beyond_range, 0.25, DIRECT),
+    }
+
+
 @dataclass(frozen=True)
 class Describer:
     """It describes rows as a model sees them that learnt from the rows of `support`."""
@@ -51,6 +64,7 @@ class Describer:
     coordinates: Coordinates
     roles: ColumnRoles
     support: Support
+    importances: Floats
 
     def among(self, used: Ints) -> "Describer":
         return replace(self, support=self.support.among(used))
@@ -74,9 +88,11 @@ class Describer:
     ) -> Cases:
         """`rows` are encoded. `nearest` and `unmet` are as for `Support.terms`."""
         exposures = self.roles.exposures(rows)
-        terms = self.support.terms(rows, nearest, unmet)
+        terms = self.support.terms(rows, self.importances, nearest, unmet)
         for role_terms in self._role_terms:
             terms |= role_terms(rows)
+        if prediction.disagreement is not None:
+            terms |= _disagreement_terms(prediction.disagreement, terms["gap"].values)
         if prediction.variances is not None:
             variances = prediction.variances()
             terms["own variance"] = Term(variances, 0.9, DOUBT)

@@ -43,7 +43,7 @@ class Outcomes:
     The centres of ordinary rows stay within `reach`. Past that a row is on a trend, and a limit
     that is not `firm` gives way to it. Unless the limits are `certain`, its reason says so. A value
     within its radius of one of the `lumps` goes onto it. `step` is the least difference between two
-    targets.
+    targets. A flagged row's interval has `least_width`, which is less only for an exact relation.
     """
 
     limits: Floats
@@ -52,17 +52,21 @@ class Outcomes:
     reach: Floats
     grid: Grid | None
     step: float
+    least_width: float
     lumps: Floats = field(default_factory=lambda: np.empty(0))
     radii: Floats = field(default_factory=lambda: np.empty(0))
 
     @classmethod
-    def of(cls, bounds: Bounds, y: Floats, centres: Floats) -> "Outcomes":
-        """Without lumps."""
+    def of(cls, bounds: Bounds, y: Floats, centres: Floats, errors: Floats) -> "Outcomes":
+        """Without lumps. `centres` and `errors` are those of the left-out rows."""
         grid, values = Grid.find(y), np.unique(y)
         step = grid.spacing if grid else np.diff(values).min(initial=abs(values[0]) or 1)
         reach = np.array([centres.min(), centres.max()])
         limits = np.array([bounds.low, bounds.high])
-        return cls(limits, np.array(bounds.firm), bounds.certain, reach, grid, float(step))
+        is_exact = np.quantile(np.abs(errors), 0.99) < step / 2 and errors.std() < y.std() / 20
+        least_width = min(step, 1e-3 * y.std()) if is_exact else step
+        firm = np.array(bounds.firm)
+        return cls(limits, firm, bounds.certain, reach, grid, float(step), float(least_width))
 
     def with_lumps(self, draft: Draft, y: Floats, weights: Floats) -> "Outcomes":
         """Each lump reaches far enough to get its share of these rows, up to a usual error."""
@@ -99,8 +103,10 @@ class Outcomes:
         if grid is not None and (grid.nearest(y) != y).any():
             grid = Grid.find(y)
         firm = self.firm & (limits == self.limits)
+        step = grid.spacing if grid else self.step
+        least_width = min(self.least_width, step)
         return replace(
-            self, limits=limits, firm=firm, grid=grid, step=grid.spacing if grid else self.step
+            self, limits=limits, firm=firm, grid=grid, step=step, least_width=least_width
         )
 
     @property
@@ -156,9 +162,9 @@ class Outcomes:
         medians = curves.quantiles(LEVELS[[MEDIAN]])[:, 0]
         upward = (curves.mean() >= medians) | (medians <= self.limits[0])
         upward &= medians != self.limits[1]
-        step = np.maximum(self.step, 1e-12 * np.abs(medians))
+        step = np.maximum(self.least_width, 1e-12 * np.abs(medians))
         following = medians + np.where(upward, step, -step)
-        if self.grid is not None:
+        if self.grid is not None and self.least_width >= self.step:
             following = self.grid.nearest(following)
         low, high = np.minimum(self.limits[0], ends[:, 0]), np.maximum(self.limits[1], ends[:, 1])
         following = np.clip(following, low, high)

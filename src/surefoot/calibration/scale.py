@@ -4,7 +4,7 @@ It is one penalised regression on the sizes of left-out errors, from random fold
 holes together. Sizes are mean absolute errors of the transformed target.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,15 +17,16 @@ from surefoot.calibration.cases import Cases
 from surefoot.calibration.left_out import LeftOut
 from surefoot.calibration.segments import segment_effects, segment_keys
 from surefoot.stored import stored
-from surefoot.terms import AVERAGE_ERRORS, DOUBT, FACTORS, RELATIVE, TARGET_DEVIATIONS
+from surefoot.terms import AVERAGE_ERRORS, DIRECT, DRIFT, EXPLAINED, FACTORS, NOISE, RELATIVE
 
 LEAST_SIZE = 1e-6  # A fit is no more exact than this, as its inputs are rounded.
 LARGEST_PULL = 8.0  # A larger error, in sizes, counts by its logarithm, so that none can rule.
 PRIOR_DEVIATION = 0.7  # of a slope's logarithm, and of a share's logit
-# The next four were tuned on the carved main tables, the maps and tables drawn by lot.
+# The next five were tuned on the carved main tables, the maps and tables drawn by lot.
 HOLE_ROWS = 60  # The rows of one hole err together, and count as no more than so many.
 HINDSIGHT = 1.15  # Real holes go worse than rehearsed ones, whose rows helped to choose the blend.
 ORDINARY = 0.6  # This share of the ordinary rows is too near for a distance to widen it.
+CEILING = 1.5  # in standard deviations of the target: about the error of knowing nothing
 PRICE = 0.1  # in log likelihood, for each time that a slope widens an ordinary row
 
 
@@ -72,8 +73,8 @@ class Scale:
         noise = level * exp(sum) * sqrt(product of (1 - share + share * t / u))
         remote = exposure / usual_exposure * sqrt(sum of (slope * max(t - u, 0)) ** 2)
 
-    So a size never falls as a row moves away from the data. Holes say nothing of distances beyond
-    those that were `rehearsed`. There a term may have a share of its slope, which is `onward`.
+    However far a row is, it errs little more than if nothing were known of it. So `remote` levels
+    off below a ceiling, which rises as the centre leaves the middle of the targets.
     """
 
     level: float
@@ -81,30 +82,27 @@ class Scale:
     slopes: dict[str, float]
     usual: dict[str, float]
     usual_exposure: float
-    rehearsed: dict[str, float] = field(default_factory=dict)
-    onward: dict[str, float] = field(default_factory=dict)
-
-    def _distances(self, cases: Cases, name: str) -> Floats:
-        values = cases.terms[name].values
-        beyond = np.maximum(values - self.rehearsed.get(name, np.inf), 0)
-        return np.asarray(values - (1 - self.onward.get(name, 1)) * beyond)
 
     def _ratios(self, cases: Cases) -> Floats:
         ratios = [cases.terms[name].values / self.usual[name] for name in self.shares]
         return np.minimum(np.reshape(ratios, (len(ratios), len(cases.centres))).T, 1e12)
 
     def _excesses(self, cases: Cases) -> Floats:
-        excesses = [self._distances(cases, name) - self.usual[name] for name in self.slopes]
+        excesses = [cases.terms[name].values - self.usual[name] for name in self.slopes]
         return np.clip(excesses * cases.exposures / self.usual_exposure, 0, 1e100).T
 
     def __call__(self, cases: Cases, sums: Floats) -> Sizes:
         shares, slopes = (np.array([*own.values()]) for own in (self.shares, self.slopes))
         factors = 1 + shares * (self._ratios(cases) - 1)
-        most = [1 if cases.terms[name].kind == DOUBT else np.inf for name in self.shares]
-        whole, noise = (own.prod(axis=1) for own in (factors, np.minimum(factors, most)))
-        sizes = self.level * np.exp(sums)
-        remote = sizes**2 * (whole - noise) + self._excesses(cases) ** 2 @ slopes**2
-        return Sizes(sizes * np.sqrt(noise), np.sqrt(remote))
+        kinds = np.array([cases.terms[name].kind for name in self.shares], str)
+        usual = np.minimum(factors, 1)
+        variances = (self.level * np.exp(sums)) ** 2
+        noise = variances * np.where(kinds == NOISE, factors, usual).prod(axis=1)
+        doubted = variances * np.where(kinds == DRIFT, usual, factors).prod(axis=1)
+        drift = variances * factors.prod(axis=1) - doubted
+        remote = doubted - noise + self._excesses(cases) ** 2 @ slopes**2
+        ceiling = CEILING**2 + (cases.centres / 2) ** 2 + noise
+        return Sizes(np.sqrt(noise), np.sqrt(remote / np.hypot(1, remote / ceiling) + drift))
 
 
 class _Observed(NamedTuple):
@@ -165,6 +163,8 @@ def _likeliest(expected: Scale, seen: _Observed, only_slopes: bool = False) -> S
 
 def _expected(known: LeftOut) -> Scale:
     level = _usual_size(_errors(known), known.weights, 0.97)
+    explained = float(np.clip(known.cases.centres.std(), 0.1, 1))
+    units = {AVERAGE_ERRORS: level * explained, EXPLAINED: explained, DIRECT: 1}
     usual, shares, slopes = _usual(known.cases), {}, {}
     for name, (_, expected, kind) in known.cases.terms.items():
         if kind in FACTORS:
@@ -172,7 +172,7 @@ def _expected(known: LeftOut) -> Scale:
         elif kind == RELATIVE:
             slopes[name] = expected * level / usual[name]
         else:
-            slopes[name] = expected * {AVERAGE_ERRORS: level, TARGET_DEVIATIONS: 1}[kind]
+            slopes[name] = expected * units[kind]
     return Scale(level, shares, slopes, usual, float(known.cases.exposures.mean()))
 
 
@@ -188,16 +188,6 @@ def _in_holes(scale: Scale, trees: Boosted, holes: LeftOut, baseline: LeftOut | 
     weights = holes.weights * np.bincount(holes.rows)[holes.rows]
     weights *= np.minimum(HOLE_ROWS / np.bincount(holes.folds, weights)[holes.folds], 1)
     return seen._replace(errors=seen.errors * factor, weights=weights, prices=0 * weights)
-
-
-def _expected_onward(scale: Scale, expected: Scale, holes: LeftOut) -> Scale:
-    """Beyond the rehearsed distances, no slope is steeper than was expected."""
-    rehearsed, onward = {}, {}
-    for name, slope in scale.slopes.items():
-        farthest = float(np.quantile(holes.cases.terms[name].values, 0.95))
-        rehearsed[name] = max(farthest, scale.usual[name])
-        onward[name] = min(expected.slopes[name] / slope, 1)
-    return replace(scale, rehearsed=rehearsed, onward=onward)
 
 
 def learn_scale(
@@ -222,5 +212,4 @@ def learn_scale(
         return scale, trees
     carved = _in_holes(scale, trees, holes, baseline)
     seen = _Observed(*map(np.concatenate, zip(seen, carved, strict=True)))
-    scale = _likeliest(replace(scale, slopes=expected.slopes), seen, only_slopes=True)
-    return _expected_onward(scale, expected, holes), trees
+    return _likeliest(replace(scale, slopes=expected.slopes), seen, only_slopes=True), trees

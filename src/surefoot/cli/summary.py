@@ -102,9 +102,9 @@ class Tally:
 
     def suggest_time(self) -> Iterator[str]:
         for name, n_rows in self.only_later.most_common(1):
-            if 2 * n_rows > self.rows.sum():
+            if 4 * n_rows > self.rows.sum():
                 yield (
-                    f"Most new rows are flagged only because {name} is later than in training. "
+                    f"Many new rows are flagged only because {name} is later than in training. "
                     f"If that is as expected, give --time {name!r}."
                 )
 

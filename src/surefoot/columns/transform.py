@@ -1,6 +1,6 @@
 """The scale on which the response is modelled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -62,10 +62,23 @@ class Transform:
             found.append(cls.learn("asinh", median, high - low, y))
         return found
 
+    def stretched(self, times: float) -> "Transform":
+        """With its curve going on so many times farther, before it turns into a straight line."""
+        low = self.low / times if self.low > 0 else self.low * times
+        return replace(self, low=low, high=self.high * times)
+
     def log_slope(self, y: Floats) -> Floats:
         """The log Jacobian at training values, which makes likelihoods comparable."""
         slope = _SHAPES[self.shape][2]((y - self.origin) / self.unit)
         return np.asarray(np.log(slope / self.unit / self.spread))
+
+    def stakes(self, z: Floats) -> Floats:
+        """How much an error at each `z` counts. Their mean is 1.
+
+        Half is the same for all, and half is in proportion to its size in the target's units.
+        """
+        slopes = self.undo(z + 0.01) - self.undo(z - 0.01)
+        return np.asarray((1 + slopes / (slopes.mean() + 1e-300)).round(4) / 2)
 
     def __call__(self, y: Floats) -> Floats:
         bend, _, slope = _SHAPES[self.shape]

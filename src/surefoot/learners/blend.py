@@ -1,6 +1,7 @@
 """The default model: smooth trends and other parts, each with a weight."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,35 +9,81 @@ from surefoot.arrays import Floats, Table
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import blanked
 from surefoot.columns.transform import Transform
-from surefoot.learners.learner import Prediction
+from surefoot.learners.learner import Disagreement, Prediction
 from surefoot.learners.offsets import Offsets
 from surefoot.learners.part import Base, Part
+from surefoot.learners.plain_line import PlainLine
 from surefoot.learners.trend import Trend
-from surefoot.primitives.basis import LINE, SURFACE, LinearBasis
+from surefoot.primitives.basis import CURVE, LINE, SURFACE, LinearBasis
 from surefoot.primitives.expansion import KernelExpansion
 from surefoot.stored import stored
 
-SMOOTH = ("lines", "curves", "surface")
+SMOOTH = ("lines", "curves", "surface", "plain line")
+PLAIN = SMOOTH.index("plain line")
+STEEPEST = 1.25  # times the trend's change: the most that the plain line can make of it
+# Tuned on the tails of tables drawn by lot: how soon a change fades, for each unit of error.
+FADING = 2.0
 
 
-def blended(columns: Floats, weights: Floats, followed: float) -> Floats:
-    """Centres from the result of `Blend.each_part`. `weights` is for all rows, or for each.
+def _faded(changes: Floats, rate: float) -> Floats:
+    """A small change stays as it is. Beyond `1 / rate`, it grows only as a logarithm."""
+    rate += 1e-9
+    return np.asarray(np.arcsinh(rate * changes) / rate)
 
-    A share of the trend is `followed` beyond the range. The less that is, the sooner it fades.
+
+class Mixture(NamedTuple):
+    """The weights of the `parts`, which are for all rows or for each, and of three `guesses`.
+
+    Beyond the range of a column, the blend may stop at its value on the edge, go on with the trend,
+    or do whatever between those two is nearest to the plain line. After the last time, a share of
+    the series' pace is `followed`. The less that is, the sooner it fades.
+
+    `error` and `line_error` are the left-out root mean squared errors of the blend and of its plain
+    line. The smaller the first, the farther a trend is followed. The larger the second beside it,
+    the less the line's opinion counts.
+
+    The methods take the result of `Blend.each_part`.
     """
-    values, changes = (weights[..., None] * columns).sum(axis=1).T
-    fade = 12 * (1 - followed) + 1e-6
-    return np.asarray(values + followed * np.arcsinh(fade * changes) / fade)
+
+    parts: Floats
+    guesses: Floats
+    followed: float
+    error: float = 0.0
+    line_error: float = 1.0
+
+    def _summed(self, columns: Floats) -> Floats:
+        return np.asarray((self.parts[..., None] * columns).sum(axis=1).T)
+
+    def each_guess(self, columns: Floats) -> Floats:
+        """The centres that each would give, `(n, 3)`."""
+        values, changes, onward = self._summed(columns)
+        to_line = columns[:, PLAIN, :2].sum(axis=1) - values
+        between = np.clip(to_line, *np.sort([0 * changes, STEEPEST * changes], axis=0))
+        values = values + self.followed * _faded(onward, 12 * (1 - self.followed))
+        guessed = np.column_stack([0 * changes, changes, between])
+        return np.asarray(values[:, None] + _faded(guessed, FADING * self.error))
+
+    def centres(self, columns: Floats) -> Floats:
+        return np.asarray(self.each_guess(columns) @ self.guesses)
+
+    def disagreement(self, columns: Floats) -> Disagreement:
+        values, changes, _ = self._summed(columns)
+        apart = columns[..., :2].sum(axis=2) - (values + changes)[:, None]
+        among_parts = np.sqrt((self.parts * apart**2).sum(axis=1))
+        credit = min(self.error / (self.line_error + 1e-9), 1)
+        with_line = credit * _faded(np.abs(apart[:, PLAIN]), FADING * self.line_error)
+        return Disagreement(among_parts, with_line, _faded(np.abs(changes), FADING * self.error))
 
 
 @stored("blend")
 @dataclass(frozen=True)
 class Blend:
-    """`weights` are those of the three smooth fits and then of the `parts`, which may be None.
+    """`weights` are those of the `SMOOTH` fits and then of the `parts`, which may be None.
 
     Beyond the training range, from `low` to `high`, a part stays at its value on the edge or at the
     end of its reach. A spline's last slope is too noisy to follow, so the trend goes on from there
-    by the surface's mean slope over the outermost standard deviation.
+    by the surface's mean slope over the outermost standard deviation. The fields from `guesses` to
+    `line_error` are as in `Mixture`.
 
     `usual_variances` is the mean of `log_variances` over left-out rows.
     """
@@ -45,12 +92,16 @@ class Blend:
     transform: Transform
     basis: LinearBasis
     kernel: KernelExpansion
+    line: PlainLine
     offsets: Offsets
     parts: dict[str, Part | None]
     low: Floats
     high: Floats
     weights: Floats
+    guesses: Floats
     followed: float
+    error: float
+    line_error: float
     usual_variances: Floats
 
     thread_safe = True
@@ -69,10 +120,10 @@ class Blend:
         numbered = enumerate(self.parts.values(), len(SMOOTH))
         return {k: part for k, part in numbered if part and weights[..., k].any()}
 
-    def each_part(self, rows: Floats, weights: Floats) -> Floats:
-        """Each part's value, and the change in the trend beyond its reach, `(n, parts, 2)`.
+    def each_part(self, encoded: Floats, rows: Floats, weights: Floats) -> Floats:
+        """Each part's value, and its changes beyond its reach and in time, `(n, parts, 3)`.
 
-        Rows are in the coordinates. A part without weight is not worked out.
+        `rows` are the `encoded` ones in the coordinates. A part without weight is not worked out.
         """
         trend = Trend(self.basis, self.kernel)
         edge = self._near(rows, 0)
@@ -87,14 +138,18 @@ class Blend:
             inner = self._near(edge[out] - beyond[out] / distances[out, None], 0)
             slopes[out] = smooth[out, SURFACE] - trend(inner)[:, SURFACE]
 
-        values = base.fits[:, [*range(len(SMOOTH)), *[LINE] * len(self.parts)]]
+        values = base.fits[:, [LINE, CURVE, SURFACE, *[LINE] * (1 + len(self.parts))]]
         reaches = np.zeros(values.shape[1])
         pooled = self.coordinates.pooled(rows)
         for k, part in self._used(weights).items():
             values[:, k] = part(self._near(pooled, part.reach), base)
             reaches[k] = part.reach
         changes = slopes[:, None] * np.maximum(distances[:, None] - reaches, 0)
-        return np.dstack([values, changes + self.offsets.onward(rows)[:, None]])
+        at_edge, at_row = self.transform(self.line(self.coordinates.derived(encoded))).T
+        values[:, PLAIN] = at_edge
+        changes[:, PLAIN] = at_row - at_edge
+        onward = np.outer(self.offsets.onward(rows), np.arange(values.shape[1]) != PLAIN)
+        return np.dstack([values, changes, onward])
 
     def log_variances(self, rows: Floats, weights: Floats) -> Floats:
         """Over the noise's: of each part that knows its own, and last of the offsets."""
@@ -118,6 +173,9 @@ class Blend:
     def predict(self, rows: Floats, table: Table | None) -> Prediction:
         placed = self.coordinates(rows)
         weights = self._weights_for(placed)
+        # What a straight line earned on the levels of a design, it keeps between them.
+        mixed = weights * (1 - self.weights[PLAIN]) / (1 - weights[:, [PLAIN]] + 1e-300)
+        mixed[:, PLAIN] = self.weights[PLAIN]
 
         def variances() -> Floats:
             """A part that takes over adds only its variance beyond the usual."""
@@ -125,5 +183,10 @@ class Blend:
             taken_over = (weights - self.weights) * (logs - self.usual_variances)[:, :-1]
             return np.asarray(np.exp(logs @ np.append(self.weights, 1) + taken_over.sum(axis=1)))
 
-        centres = blended(self.each_part(placed, weights), weights, self.followed)
-        return Prediction(centres, variances=variances)
+        mixture = Mixture(mixed, self.guesses, self.followed, self.error, self.line_error)
+        columns = self.each_part(rows, placed, mixed)
+        return Prediction(
+            mixture.centres(columns),
+            variances=variances,
+            disagreement=mixture.disagreement(columns),
+        )

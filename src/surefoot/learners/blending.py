@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +11,12 @@ from surefoot.columns.encoding import as_seen_from
 from surefoot.engine.threads import map_threads
 from surefoot.folds.plan import BASELINE, MOST_REHEARSED
 from surefoot.folds.regions import LATER, TAIL
-from surefoot.learners.blend import SMOOTH, Blend, blended
-from surefoot.learners.boosted_trees import boosted_alone, boosted_on_the_surface
+from surefoot.learners.blend import PLAIN, SMOOTH, Blend, Mixture
+from surefoot.learners.boosted_trees import (
+    boosted_alone,
+    boosted_for_the_largest,
+    boosted_on_the_surface,
+)
 from surefoot.learners.factor_levels import has_levels
 from surefoot.learners.gaussian_process import MOST_ROWS, gaussian_process
 from surefoot.learners.learner import Learnt, Prediction
@@ -28,6 +31,7 @@ PARTS: dict[str, Callable[[Task, int], Part | None]] = {
     QUICK: random_trees,
     "boosted trees on the surface's errors": boosted_on_the_surface,
     "boosted trees": boosted_alone,
+    "boosted trees for the largest targets": boosted_for_the_largest,
     "boosted random trees": boosted_random_trees,
     INTERPOLATOR: gaussian_process,
 }
@@ -39,16 +43,10 @@ LEAST_WEIGHT = 0.03  # a part with less is not grown again
 LEAST_GAIN = 0.01  # in squared error, for a part to be kept on a large table
 PRUNED_FROM = 1000  # rows. Fewer cannot tell so small a gain, and take little time
 USUALLY_FOLLOWED, SHRINK_PARTS, SHRINK_FOLLOWED = 0.75, 0.003, 0.2
-
-
-class Mixture(NamedTuple):
-    """The weights of the parts, and the share of the trend that is followed beyond the range."""
-
-    parts: Floats
-    followed: float
-
-    def __call__(self, columns: Floats) -> Floats:
-        return blended(columns, self.parts, self.followed)
+# These were tuned on the tails of tables drawn by lot.
+USUAL_GUESSES, SHRINK_GUESSES = np.array([0, 0.1, 0.9]), 0.1
+# Of parts that err by less than this, the plain line is taken, as it alone is exact past the range.
+AS_GOOD_AS_EXACT = 1e-4
 
 
 class BlendLearner:
@@ -65,23 +63,27 @@ class BlendLearner:
         self.grown: dict[int, list[bool]] = {}
         self.columns: dict[int, Floats] = {}
         self.log_variances: dict[int, Floats] = {}
-        self.centres: dict[int, Floats] = {}
+        self.left_out: dict[int, Prediction] = {}
 
     def _blend(self, smoothed: Smoothed, parts: list[Part | None]) -> Blend:
         """Without its weights."""
-        trend, offsets, task = smoothed
+        trend, line, offsets, task = smoothed
         free = (task.coordinates.n_categories > 0) | np.isnan(task.rows).all(axis=0)
         return Blend(
             coordinates=task.coordinates,
             transform=self.smoothing.transform,
             basis=trend.basis,
             kernel=trend.kernel,
+            line=line,
             offsets=offsets,
             parts=dict(zip(PARTS, parts, strict=True)),
             low=np.where(free, -np.inf, np.fmin.reduce(task.rows)),
             high=np.where(free, np.inf, np.fmax.reduce(task.rows)),
             weights=np.ones(len(NAMES)),
+            guesses=USUAL_GUESSES,
             followed=0.0,
+            error=0.0,
+            line_error=1.0,
             usual_variances=np.zeros(len(NAMES) + 1),
         )
 
@@ -108,9 +110,11 @@ class BlendLearner:
         def one(pair: tuple[int, Blend]) -> None:
             i, blend = pair
             _, train, held = self.plan.folds[i]
+            table = self.smoothing.table
+            encoded = as_seen_from(table.rows, table.n_categories, train, held)
             rows = as_seen_from(self.smoothing.rows, blend.coordinates.n_categories, train, held)
             self.grown[i] = [True] * len(SMOOTH) + [p is not None for p in blend.parts.values()]
-            self.columns[i] = blend.each_part(rows, used)
+            self.columns[i] = blend.each_part(encoded, rows, used)
             self.log_variances[i] = blend.log_variances(rows, used)
 
         for at in range(0, len(numbers), FOLDS_AT_ONCE):
@@ -120,20 +124,36 @@ class BlendLearner:
     def _pooled(self, numbers: list[int]) -> tuple[Floats, Ints]:
         return np.vstack([self.columns[i] for i in numbers]), self.plan.held(numbers)
 
+    def _at_stake(self, mixture: Mixture, columns: Floats, held: Ints) -> Floats:
+        """The rows' weights in judging the parts.
+
+        On a logarithm's scale, the few largest targets must not count as any other. A row far
+        beyond the range says more of the guesses than of the parts.
+        """
+        values, changes, _ = columns[:, mixture.parts > 0].T
+        stakes = self.smoothing.transform.stakes(np.median(values, axis=0))
+        return np.asarray(self.weights[held] * stakes / (1 + np.abs(changes).max(axis=0) ** 4))
+
     def _weigh(self, old: Mixture, columns: Floats, held: Ints) -> Mixture:
         """New weights for the parts that have any in `old`."""
         kept, parts = np.flatnonzero(old.parts), np.zeros(len(old.parts))
-        errors = columns[:, kept] @ [1, old.followed] - self.z[held, None]
-        even, weights = np.full(len(kept), 1 / len(kept)), self.weights[held]
-        parts[kept] = stack_weights(errors, weights, even, SHRINK_PARTS, LEAST_WEIGHT)
-        return old._replace(parts=parts)
+        each = columns @ [1, 1, old.followed] - self.z[held, None]
+        errors = np.vstack([each[:, kept], AS_GOOD_AS_EXACT * (kept != PLAIN)])
+        weights = self._at_stake(old, columns, held)
+        with_prior = np.append(weights, weights.sum())
+        even = np.full(len(kept), 1 / len(kept))
+        parts[kept] = stack_weights(errors, with_prior, even, SHRINK_PARTS, LEAST_WEIGHT)
+        squares = np.column_stack([each @ parts, each[:, PLAIN]]) ** 2
+        error, line_error = np.sqrt(np.average(squares, 0, weights)).round(7).tolist()
+        return old._replace(parts=parts, error=error, line_error=line_error)
 
     def _pruned(self, old: Mixture, columns: Floats, held: Ints) -> Floats:
         """The smooth parts, and those others that each add enough to be worth their time."""
+        weights = self._at_stake(old, columns, held)
 
         def error(used: Floats) -> float:
-            found = self._weigh(old._replace(parts=used), columns, held)(columns)
-            return float(self.weights[held] @ (found - self.z[held]) ** 2)
+            found = self._weigh(old._replace(parts=used), columns, held).centres(columns)
+            return float(weights @ (found - self.z[held]) ** 2)
 
         least = LEAST_GAIN * min(len(self.z) / MOST_REHEARSED, 1) ** 2
         used, others = old.parts + np.isin(NAMES, SMOOTH), 1 - np.eye(len(NAMES))
@@ -143,10 +163,19 @@ class BlendLearner:
             used = fewer
         return used
 
+    def _guess(self, old: Mixture) -> Mixture:
+        """With the weights that the tails and later rows predicted so far give to the guesses."""
+        if not (beyond := [i for i in self.plan.numbers(TAIL, LATER) if i in self.columns]):
+            return old
+        columns, held = self._pooled(beyond)
+        errors = old.each_guess(columns) - self.z[held, None]
+        found = stack_weights(errors, self.weights[held], USUAL_GUESSES, SHRINK_GUESSES)
+        return old._replace(guesses=found)
+
     def _follow(self, old: Mixture, columns: Floats, held: Ints) -> Mixture:
-        """With the share of the trend that rows beyond the range were found to follow."""
-        values, changes = (old.parts @ columns).T
-        errors = np.column_stack([values, values + changes]) - self.z[held, None]
+        """With the share of the pace that later rows were found to follow."""
+        each = [old._replace(followed=share).centres(columns) for share in (0, 1)]
+        errors = np.column_stack(each) - self.z[held, None]
         usual = np.array([1 - USUALLY_FOLLOWED, USUALLY_FOLLOWED])
         found = stack_weights(errors, self.weights[held], usual, SHRINK_FOLLOWED)
         return old._replace(followed=float(found[1]))
@@ -155,39 +184,43 @@ class BlendLearner:
         """Predict these folds. The result has weight on the parts that could be fitted to all."""
         self._predict([i for i in numbers if i not in self.columns], used)
         grown = np.all([self.grown[i] for i in numbers], axis=0)
-        return Mixture(grown * used, USUALLY_FOLLOWED)
+        return Mixture(grown * used, USUAL_GUESSES, USUALLY_FOLLOWED)
 
     def _weigh_on(self, numbers: list[int], old: Mixture) -> Mixture:
         """The folds get centres for which no row helped to choose its own weights."""
         columns, held = self._pooled(numbers)
         if self.plan.folds[numbers[0]].kind == LATER:
-            old = self._follow(self._weigh(old, columns, held), columns, held)
+            old = self._guess(self._follow(self._weigh(old, columns, held), columns, held))
         centres, parts = np.empty(len(held)), self.plan.parts[held]
         for part in np.unique(parts):
             own = parts == part
             rest = own if own.all() else ~own
-            centres[own] = self._weigh(old, columns[rest], held[rest])(columns[own])
+            centres[own] = self._weigh(old, columns[rest], held[rest]).centres(columns[own])
         ends = np.cumsum([len(self.columns[i]) for i in numbers])[:-1]
-        self.centres.update(zip(numbers, np.split(centres, ends), strict=True))
-        return self._weigh(old, columns, held)
+        mixture = self._weigh(old, columns, held)
+        self._keep(numbers, mixture, np.split(centres, ends))
+        return mixture
 
-    def _rehearse(self, weights: Mixture) -> float:
-        """Predict all the folds that are left, and find how far a trend is to be followed."""
-        rest = [i for i in range(len(self.plan.folds)) if i not in self.centres]
-        self._predict(rest := [i for i in rest if i not in self.plan.ordinary], weights.parts)
-        if (tails := self.plan.numbers(TAIL)) and not self.plan.numbers(LATER):
-            weights = self._follow(weights, *self._pooled(tails))
-        self.centres.update({i: weights(self.columns[i]) for i in rest})
-        return weights.followed
+    def _keep(self, numbers: list[int], mixture: Mixture, centres: list[Floats]) -> None:
+        for i, own in zip(numbers, centres, strict=True):
+            self.left_out[i] = Prediction(own, disagreement=mixture.disagreement(self.columns[i]))
+
+    def _rehearse(self, mixture: Mixture) -> Mixture:
+        """Predict all the folds that are left, and find what to guess beyond the range."""
+        rest = [i for i in range(len(self.plan.folds)) if i not in self.left_out]
+        self._predict(rest := [i for i in rest if i not in self.plan.ordinary], mixture.parts)
+        mixture = self._guess(mixture)
+        self._keep(rest, mixture, [mixture.centres(self.columns[i]) for i in rest])
+        return mixture
 
     def _weigh_large(self) -> Mixture:
         """Holes are rehearsed with the quick parts. One fold shows which are worth their time."""
         baseline, ordinary = self.plan.numbers(BASELINE), self.plan.ordinary
         quick = self._grown(baseline, 1.0 * np.isin(NAMES, [*SMOOTH, QUICK]))
-        followed = self._rehearse(self._weigh_on(baseline, quick))
-        every = self._grown(ordinary[-1:], np.ones(len(NAMES)))._replace(followed=followed)
+        guesses = self._rehearse(self._weigh_on(baseline, quick)).guesses
+        every = self._grown(ordinary[-1:], np.ones(len(NAMES)))._replace(guesses=guesses)
         used = self._pruned(every, *self._pooled(ordinary[-1:]))
-        return self._weigh_on(ordinary, self._grown(ordinary, used)._replace(followed=followed))
+        return self._weigh_on(ordinary, self._grown(ordinary, used)._replace(guesses=guesses))
 
     def _weigh_small(self) -> Mixture:
         ordinary = self.plan.ordinary
@@ -196,12 +229,13 @@ class BlendLearner:
         if len(self.z) >= PRUNED_FROM:
             used = self._pruned(mixture, *self._pooled(ordinary))
             mixture = self._weigh_on(ordinary, every._replace(parts=used))
-        return mixture._replace(followed=self._rehearse(mixture))
+        return self._rehearse(mixture)
 
     def fit(self) -> Learnt:
         plan, whole = self.plan, self.smoothing.whole.task
         is_large = len(plan.sample) < len(self.z) and plan.numbers(BASELINE)
-        weights, followed = self._weigh_large() if is_large else self._weigh_small()
+        mixture = self._weigh_large() if is_large else self._weigh_small()
+        weights = mixture.parts
         # A design needs its interpolator, whatever weight that earned on the levels.
         n_categories = whole.coordinates.n_categories
         is_design = len(self.z) <= MOST_ROWS and has_levels(whole.rows, n_categories)
@@ -209,8 +243,16 @@ class BlendLearner:
         usual = np.vstack([self.log_variances[i] for i in plan.ordinary]).mean(axis=0)
         powers = np.append(weights, 1)
         left_out = [
-            Prediction(self.centres[i], variances=np.exp(self.log_variances[i] @ powers).copy)
+            self.left_out[i]._replace(variances=np.exp(self.log_variances[i] @ powers).copy)
             for i in range(len(plan.folds))
         ]
-        blend = replace(blend, weights=weights, followed=followed, usual_variances=usual)
+        blend = replace(
+            blend,
+            weights=weights,
+            guesses=mixture.guesses,
+            followed=mixture.followed,
+            error=mixture.error,
+            line_error=mixture.line_error,
+            usual_variances=usual,
+        )
         return Learnt(blend, left_out)

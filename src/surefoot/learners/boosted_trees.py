@@ -1,5 +1,7 @@
 """Boosted trees with the best cuts, for as many rounds as keep helping."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from surefoot.engine.boosting import boost
@@ -15,12 +17,12 @@ FEWEST_TO_WATCH, MOST_WATCHED = 2500, 2000
 MOST_ROUNDS, FINAL_ROUNDS = 1500, 1.15
 
 
-def _until_flat(task: Task, base: int | None, seed: int) -> Part:
+def _until_flat(task: Task, name: str, base: int | None, seed: int) -> Part:
     (columns, seen, n_levels), n, y = task.for_trees, len(task.rows), task.left_by(base)
     places = shuffle_groups(task.groups, np.random.default_rng(seed))
     watched = places < (places.max() + 1) * min(0.1, MOST_WATCHED / n) - 0.5
     watched &= 2 * watched.sum() < n
-    rounds = task.notes.setdefault(("rounds", base), [])
+    rounds = task.notes.setdefault(("rounds", name), [])
     most = int(np.clip(n // 15 * watched.any(), 120, MOST_ROUNDS))
     if task.final and rounds:
         # Stopping sooner by chance would leave a worse model than the folds calibrated.
@@ -45,7 +47,7 @@ def _until_flat(task: Task, base: int | None, seed: int) -> Part:
 
 def boosted_on_the_surface(task: Task, seed: int) -> Part:
     if task.n_table >= FEWEST_TO_WATCH:
-        return _until_flat(task, SURFACE, seed)
+        return _until_flat(task, "surface", SURFACE, seed)
     recipe = Recipe(
         n_trees=120,
         rate=0.08,
@@ -60,4 +62,14 @@ def boosted_on_the_surface(task: Task, seed: int) -> Part:
 
 def boosted_alone(task: Task, seed: int) -> Part | None:
     """On a small table, boosted random trees do this better."""
-    return _until_flat(task, None, seed) if task.n_table >= FEWEST_TO_WATCH else None
+    return _until_flat(task, "alone", None, seed) if task.n_table >= FEWEST_TO_WATCH else None
+
+
+def boosted_for_the_largest(task: Task, seed: int) -> Part | None:
+    """Where a few targets dwarf the rest, other parts stop before they fit those few."""
+    if task.n_table < FEWEST_TO_WATCH or task.transform is None:
+        return None
+    stakes = task.transform.stakes(task.z)
+    if stakes.std() < 1:
+        return None
+    return _until_flat(replace(task, weights=task.weights * stakes), "largest", SURFACE, seed)

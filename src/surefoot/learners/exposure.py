@@ -61,7 +61,7 @@ class Exposed:
 
         means = self._means(rate, exposures)
         own = quantiles if rate.quantiles else None
-        return Prediction(self.transform(means), means, own, rate.variances)
+        return rate._replace(centres=self.transform(means), means=means, quantiles=own)
 
     def predict(self, rows: Floats, table: Table | None) -> Prediction:
         rate = self.rate.predict(blanked(rows, [self.column]), table)

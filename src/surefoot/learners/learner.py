@@ -7,8 +7,16 @@ from surefoot.arrays import Floats, Table
 from surefoot.columns.transform import Transform
 
 
+class Disagreement(NamedTuple):
+    """How far a blend's parts lie from it, how far its plain line does, and its trend's change."""
+
+    among_parts: Floats
+    with_line: Floats
+    beyond_range: Floats
+
+
 class Prediction(NamedTuple):
-    """`centres` and `quantiles` are on the scale of the predictor's transform.
+    """`centres`, `quantiles` and any `disagreement` are on the scale of the predictor's transform.
 
     `means` is None unless the predictor has means of its own, in the target's units. `quantiles`
     is None unless it has quantiles of its own, and gives them at `curves.LEVELS`. `variances` is
@@ -19,6 +27,7 @@ class Prediction(NamedTuple):
     means: Floats | None = None
     quantiles: Callable[[], Floats] | None = None
     variances: Callable[[], Floats] | None = None
+    disagreement: Disagreement | None = None
 
 
 @runtime_checkable

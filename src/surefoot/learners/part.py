@@ -11,6 +11,7 @@ import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.transform import Transform
 from surefoot.engine.ensembles import Recipe, grow_ensemble
 from surefoot.engine.ranks import Ranks, rank_columns
 from surefoot.engine.trees import Trees
@@ -92,6 +93,7 @@ class Task:
     time: int | None
     n_table: int
     held: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    transform: Transform | None = None  # that gave `z`
     shared: Callable[[Callable[["Task"], Any]], Any] | None = None
     # What parts note down on the folds, for their final fit.
     notes: dict[Any, list[Any]] = field(default_factory=dict)

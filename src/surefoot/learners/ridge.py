@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 
 N_UPDATES = 6
 # A weak prior keeps each penalty off zero and infinity, where small tables overfit.
@@ -55,3 +55,38 @@ class Ridge:
         m, coefficients = len(self.penalties), np.zeros(len(moments))
         coefficients[:m] = np.linalg.solve(gram[:m, :m] + np.diag(self.penalties), moments[:m])
         return coefficients
+
+
+class Design:
+    """The features of some rows, from `blocks` that each have a tier and share one penalty."""
+
+    def __init__(self, blocks: list[tuple[int, Floats]], weights: Floats) -> None:
+        tiers, features = zip(*blocks, strict=True)
+        self.features = np.hstack(features)
+        self.groups = np.repeat(range(len(blocks)), [own.shape[1] for own in features])
+        self.tiers = np.array(tiers)[self.groups]
+        # They sum to Kish's effective number of rows, which is all that the evidence may count.
+        self.weights = weights * (weights.sum() / (weights @ weights))
+        self.gram = self._gram(slice(None))
+
+    def _gram(self, rows: slice | Bools) -> Floats:
+        weighted = self.features[rows] * np.sqrt(self.weights[rows, None])
+        return np.asarray(weighted.T @ weighted)
+
+    def ridge(self, z: Floats, tier: int, start: Ridge | None = None) -> Ridge:
+        weighted = self.weights * z
+        groups = self.groups[self.tiers <= tier]
+        return Ridge.tune(self.gram, self.features.T @ weighted, weighted @ z, groups, start)
+
+    def evidence(self, z: Floats, tier: int) -> float:
+        """The log evidence for the features up to a tier, for each row."""
+        return self.ridge(z, tier).evidence / float(self.weights.sum()) - 0.5  # for the misfit
+
+    def gram_of(self, places: Ints) -> Floats:
+        kept = np.isin(np.arange(len(self.weights)), places)
+        return self._gram(kept) if 2 * len(places) < len(kept) else self.gram - self._gram(~kept)
+
+    def solve(self, ridges: list[Ridge], gram: Floats, places: Ints, z: Floats) -> Floats:
+        """Coefficients for the rows at `places`, given their `gram_of` and their targets."""
+        moments = np.bincount(places, self.weights[places] * z, len(self.weights)) @ self.features
+        return np.column_stack([ridge.solve(gram, moments) for ridge in ridges])

@@ -19,8 +19,9 @@ from surefoot.learners.backfitting import Backfitting
 from surefoot.learners.offsets import Offsets
 from surefoot.learners.outliers import without_outliers
 from surefoot.learners.part import Base, Task
+from surefoot.learners.plain_line import LineLearner, PlainLine
 from surefoot.learners.trend import Trend, TrendLearner
-from surefoot.primitives.basis import SURFACE
+from surefoot.primitives.basis import CURVE, SURFACE
 from surefoot.relevance import relevance
 
 # With fewer rows than this, or than so many for each column, tuning on the held rows would flatter
@@ -37,6 +38,7 @@ def _at(values: np.ndarray, places: Ints) -> np.ndarray:
 
 class Smoothed(NamedTuple):
     trend: Trend
+    line: PlainLine
     offsets: Offsets
     task: Task
 
@@ -68,7 +70,8 @@ class Smoothing:
         self.smoothed = plan.at_most(every, MOST_TREND_ROWS)
         self.smooth = self._trend_learner(self.smoothed, relevance)
         y = without_outliers(table.y, self.rows, coordinates, self.smoothed, self.smooth)
-        self.transform = self._best_transform(y, transforms(y))
+        self.line = self._line_learner(y, candidates := transforms(y))
+        self.transform = self._best_transform(y, candidates)
         self.z = self.transform.learnt(y)
         self.ridges = self.smooth.tune(self.z[self.smoothed])
         n_groups = int(np.count_nonzero(np.bincount(table.groups)))
@@ -82,6 +85,17 @@ class Smoothing:
     def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
         rows = self.rows[train]
         return TrendLearner(rows, self.weights[train], self.coordinates, relevance, self.shown)
+
+    def _line_learner(self, y: Floats, transforms: list[Transform]) -> LineLearner:
+        sample, ranked = self.smoothed, np.argsort(-self.relevance, kind="stable")
+        return LineLearner(
+            self.coordinates.derived(self.table.rows[sample]),
+            y[sample],
+            self.weights[sample],
+            self.coordinates.n_categories,
+            ranked[self.shown[ranked]],
+            transforms,
+        )
 
     def _task(self, train: Ints, rows: Floats, z: Floats, base: Base, relevance: Floats) -> Task:
         return Task(
@@ -99,7 +113,7 @@ class Smoothing:
         )
 
     def _best_transform(self, y: Floats, candidates: list[Transform]) -> Transform:
-        """The scale on which the target is likeliest, under the curves and a Gaussian process.
+        """The scale on which the target is likeliest, under curves, a process or the plain line.
 
         Curves alone would take a logarithm to stand in for an interaction.
         """
@@ -110,12 +124,16 @@ class Smoothing:
         def evidence(transform: Transform) -> float:
             z = transform.learnt(y[sample])
             slopes = transform.log_slope(y[sample])
-            found = self.smooth.evidence(z) + np.average(slopes, weights=self.weights[sample])
+            found = self.smooth.evidence(z, CURVE) + np.average(
+                slopes, weights=self.weights[sample]
+            )
             if len(sample) <= gaussian_process.MOST_TUNING_ROWS and self.shown.any():
                 task = self._task(
                     sample, self.rows[sample], z, Base.nothing(len(z)), self.relevance
                 )
                 found = max(found, gaussian_process.tune(task).evidence + np.mean(slopes))
+            if transform.shape == self.line.line.transform.shape:
+                found = np.maximum(found, self.line.evidence)
             found += IDENTITY_FAVOURED / len(z) * (transform.shape == "identity")
             return round(float(found), 6)
 
@@ -152,7 +170,11 @@ class Smoothing:
         shared = sets.left_out(offsets, z - fits[:, SURFACE], _at(self.table.groups, train))
         fits += shared.totals[:, None]
         base = Base(fits, shared.totals, shared.features)
-        return Smoothed(trend, offsets, self._task(train, rows, z, base, relevant))
+        for_line = np.flatnonzero(np.isin(self.smoothed, train))
+        line = self.line.fit(for_line if len(for_line) else np.arange(len(self.smoothed)), retuned)
+        task = self._task(train, rows, z, base, relevant)
+        task.transform = self.transform
+        return Smoothed(trend, line, offsets, task)
 
     def _shared(self, tune: Callable[[Task], Any]) -> Any:
         with self._lock:

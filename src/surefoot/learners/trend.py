@@ -16,7 +16,7 @@ from surefoot.columns.mixed import MISSING_CODE
 from surefoot.engine.correlations import ROUGH
 from surefoot.engine.process import Covariance
 from surefoot.engine.threads import map_blocks
-from surefoot.learners.ridge import Ridge
+from surefoot.learners.ridge import Design, Ridge
 from surefoot.primitives.basis import CURVE, LINE, SURFACE, LinearBasis
 from surefoot.primitives.expansion import KernelExpansion
 
@@ -57,8 +57,8 @@ def _spline(values: Floats, n_rows: int) -> tuple[Floats, Floats]:
     return knots, natural @ _whitening(bending)
 
 
-def _basis(rows: Floats, n_categories: Ints, ranked: Ints) -> LinearBasis:
-    """Of the `ranked` columns, the most relevant first."""
+def basis_of(rows: Floats, n_categories: Ints, ranked: Ints, bends: bool = True) -> LinearBasis:
+    """Of the `ranked` columns, the most relevant first. Without `bends` it has only lines."""
     numbers: list[int] = []
     indicators: list[tuple[int, int]] = []
     splines: dict[int, tuple[Floats, Floats]] = {}
@@ -71,7 +71,7 @@ def _basis(rows: Floats, n_categories: Ints, ranked: Ints) -> LinearBasis:
             indicators += [(j, int(code)) for code in values]
         elif len(values) > 1:
             numbers.append(j)
-            if len(values) > 2 and len(splines) < MOST_SPLINES:
+            if bends and len(values) > 2 and len(splines) < MOST_SPLINES:
                 splines[j] = _spline(values, len(rows))
         if missing.any() and len(values):
             indicators.append((j, MISSING_CODE))
@@ -81,7 +81,7 @@ def _basis(rows: Floats, n_categories: Ints, ranked: Ints) -> LinearBasis:
         bent=[*splines],
         knots=[knots for knots, _ in splines.values()],
         mixings=[mixing for _, mixing in splines.values()],
-        multiplied=numbers[:4],
+        multiplied=numbers[:4] if bends else [],
         largest_factor=4.0,
         coefficients=np.empty(0),
     )
@@ -108,7 +108,7 @@ def _kernel(
     return replace(kernel, points=kernel.view(rows[chosen]))
 
 
-class TrendLearner:
+class TrendLearner(Design):
     """The features of some rows. Penalties are tuned once, and serve any subset of the rows."""
 
     def __init__(
@@ -121,43 +121,15 @@ class TrendLearner:
     ) -> None:
         ranked = np.argsort(-relevance, kind="stable")
         ranked = ranked[shown[ranked]]
-        self.basis = _basis(rows, coordinates.n_categories, ranked)
+        self.basis = basis_of(rows, coordinates.n_categories, ranked)
         self.kernel = kernel = _kernel(rows, coordinates, relevance, ranked)
         self.whitening = _whitening(kernel.covariance(kernel.points, kernel.points))
         of_kernel = kernel.covariance(kernel.view(rows), kernel.points) @ self.whitening
-        tiers, blocks = zip(*self.basis.blocks(rows), (SURFACE, of_kernel), strict=True)
-        self.features = np.hstack(blocks)
-        self.groups = np.repeat(range(len(blocks)), [block.shape[1] for block in blocks])
-        self.tiers = np.array(tiers)[self.groups]
-        # They sum to Kish's effective number of rows, which is all that the evidence may count.
-        self.weights = weights * (weights.sum() / (weights @ weights))
-        self.gram = self._gram(slice(None))
-
-    def _gram(self, rows: slice | Bools) -> Floats:
-        weighted = self.features[rows] * np.sqrt(self.weights[rows, None])
-        return np.asarray(weighted.T @ weighted)
-
-    def ridge(self, z: Floats, tier: int, start: Ridge | None = None) -> Ridge:
-        weighted = self.weights * z
-        groups = self.groups[self.tiers <= tier]
-        return Ridge.tune(self.gram, self.features.T @ weighted, weighted @ z, groups, start)
-
-    def evidence(self, z: Floats) -> float:
-        """The log evidence for the curves, for each row."""
-        return self.ridge(z, CURVE).evidence / float(self.weights.sum()) - 0.5  # for the misfit
+        super().__init__([*self.basis.blocks(rows), (SURFACE, of_kernel)], weights)
 
     def tune(self, z: Floats) -> list[Ridge]:
         curve = self.ridge(z, CURVE)
         return [self.ridge(z, LINE), curve, self.ridge(z, SURFACE, curve)]
-
-    def gram_of(self, places: Ints) -> Floats:
-        kept = np.isin(np.arange(len(self.weights)), places)
-        return self._gram(kept) if 2 * len(places) < len(kept) else self.gram - self._gram(~kept)
-
-    def solve(self, ridges: list[Ridge], gram: Floats, places: Ints, z: Floats) -> Floats:
-        """Coefficients for the rows at `places`, given their `gram_of` and their targets."""
-        moments = np.bincount(places, self.weights[places] * z, len(self.weights)) @ self.features
-        return np.column_stack([ridge.solve(gram, moments) for ridge in ridges])
 
     def trend(self, coefficients: Floats) -> Trend:
         n_plain = len(coefficients) - self.whitening.shape[1]

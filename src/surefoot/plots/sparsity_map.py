@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse, Patch, Rectangle
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from surefoot.arrays import Bools, Floats, Table
 from surefoot.columns.cells import as_numbers
-from surefoot.columns.encoding import Columns
 from surefoot.errors import InputError
+from surefoot.neighbours import Neighbours
 from surefoot.plots.plane import GRID_POINTS, as_cells, scatter_rows
 from surefoot.plots.scales import Feature, Scale, choose_columns
 from surefoot.plots.style import BLUE, FLAGGED, LEGEND, TRAINING, Display
 from surefoot.sparsity.estimator import SparsityTest
 
-MOST_HOLES = 10
+MOST_HOLES, MOST_COMPARED = 10, 5000
+NEARBY = 0.035  # of the map's side. A place so near to a row is never shaded
 SPARSE: dict[str, Any] = {"facecolor": "#FBE9C6", "edgecolor": "#E3BE73", "hatch": "///"}
 
 
@@ -33,14 +33,36 @@ def _test_of(estimator: Any) -> SparsityTest:
     return test
 
 
+def _loneliness(scales: list[Scale], grids: list[Floats], points: Floats) -> Floats:
+    """At each place of the grid, the share of the distinct `points` that are as far from another.
+
+    Distances are as they look in the picture, but no category is near to another.
+    """
+    is_category = [bool(scale.levels) for scale in scales]
+    sides = np.where(is_category, 1, [np.ptp(grid) for grid in grids])
+    places = np.dstack(np.meshgrid(*grids)) / sides
+    points = np.unique(points[~np.isnan(points).any(axis=1)], axis=0) / sides
+    if len(points) < 2:
+        return np.ones(places.shape[:2])
+    index = Neighbours(points)
+    some = points[:: -(-len(points) // MOST_COMPARED)]
+    usual = np.sort(index.query(some, 2)[0][:, 1])
+    usual = usual[usual < 1]
+    distances = index.query(places.reshape(-1, 2), 1)[0].reshape(places.shape[:2])
+    shares = (1 + len(usual) - np.searchsorted(usual, distances)) / (1 + len(usual))
+    # A few rows allow no small share, so it also falls smoothly beyond the loneliest of them.
+    shares *= np.exp(np.minimum(1 - distances / usual.max(initial=NEARBY), 0) * 3)
+    return np.maximum(shares, np.clip(2 - distances / (NEARBY / 2), 0, 1))
+
+
 @dataclass(eq=False, repr=False)
 class SparsityMapDisplay(Display):
     """Where two predictors leave the training rows, with the holes and any new rows.
 
-    The shading comes from a test of these two columns alone, since a slice through many columns
-    is nearly all empty. New rows are marked by the whole test, so one may be flagged outside the
-    shading; one far beyond the map is drawn on its edge. Holes have their numbers from
-    `find_holes`, counted from 1.
+    A place is shaded if it is farther from any training row, in these two columns alone, than all
+    but a share `alpha` of those rows are from another. New rows are marked by the whole test, so
+    one may be flagged outside the shading; one far beyond the map is drawn on its edge. Holes have
+    their numbers from `find_holes`, counted from 1.
     """
 
     scales: list[Scale]
@@ -78,12 +100,8 @@ class SparsityMapDisplay(Display):
         low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
         seen = np.vstack([points, new.clip(2 * low - high, 2 * high - low)])
         grids = [scale.grid(x, GRID_POINTS, 0.08) for scale, x in zip(scales, seen.T, strict=True)]
-        x, y = np.meshgrid(*grids)
+        p = _loneliness(scales, grids, points)
         names = [scale.name for scale in scales]
-        kinds, levels = [s.kind for s in scales], [columns.categories[j] for j in places]
-        pair = Columns(names, kinds, levels, named=True)
-        flat = clone(test).fit(pair.decode(points), groups=test.groups_)
-        p = flat.p_values(pair.decode(np.column_stack([x.ravel(), y.ravel()]))).reshape(x.shape)
         holes = test.find_holes(MOST_HOLES) if holes is None else holes
         holes = holes.loc[[i for i, own in holes["columns"].items() if set(own) <= set(names)]]
         return cls(scales, grids, p, test.alpha, points, holes, new, flagged).plot(ax)

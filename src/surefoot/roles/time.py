@@ -13,7 +13,7 @@ from surefoot.folds.regions import later_periods
 from surefoot.folds.ties import Tie
 from surefoot.neighbours import distances_to
 from surefoot.roles.role import Role
-from surefoot.terms import DOUBT, Term, Terms
+from surefoot.terms import DRIFT, Term, Terms
 
 # Five drifts understate the next. By Student's t, a new draw is this many times as wide.
 FEW_PERIODS = 1.4
@@ -44,7 +44,7 @@ class Time(Role):
         if not len(times := times[~np.isnan(times)]):
             return super().terms(table, used)
         return lambda rows: {
-            "horizon": Term(distances_to(rows[:, self.column], times), 0.15, DOUBT)
+            "horizon": Term(distances_to(rows[:, self.column], times), 0.15, DRIFT)
         }
 
     def shifts(self, errors: Floats, weights: Floats, folds: Ints) -> list[Floats]:

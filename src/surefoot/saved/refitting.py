@@ -14,7 +14,6 @@ import pandas as pd
 from scipy import sparse
 
 from surefoot.arrays import Floats, Ints, Table
-from surefoot.calibration.cases import Describer
 from surefoot.calibration.left_out import Rehearsal
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import UNSEEN, Columns
@@ -131,7 +130,7 @@ class _Keeping(Fitting):
         parts[places] = numbers
         plan = Plan(folds, parts, np.arange(len(table)))
         support = Support.learn(self._dated(prepared.reference, old.rows), old.relevance)
-        describer = Describer(old.coordinates, self.roles, support)
+        describer = self.describer(old.coordinates, support, old.predictor)
         rehearsal = Rehearsal(table, plan, Learnt(old.predictor, left_out), describer, self.n_jobs)
         bounds = self.limits(prepared)
         notes = [Note("limits", text) for text in bounds.notes]

@@ -11,13 +11,15 @@ import numpy as np
 from surefoot.arrays import Floats
 from surefoot.columns.responses import Responses
 from surefoot.columns.training import TrainingTable
+from surefoot.columns.transform import Transform
 from surefoot.engine.ranks import are_many
 from surefoot.folds.copies import Distinct
 from surefoot.folds.groups import group_sizes
-from surefoot.learners.blend import Blend
+from surefoot.learners.blend import PLAIN, Blend
 from surefoot.learners.factor_levels import FactorLevels
 from surefoot.learners.offsets import Offsets
 from surefoot.learners.part import Part
+from surefoot.learners.plain_line import LineAxes, PlainLine
 from surefoot.learners.trend import plain_matern
 from surefoot.learners.wrapped import AS_GIVEN, Wrapped
 from surefoot.primitives.basis import SURFACE, LinearBasis
@@ -62,6 +64,18 @@ def _process(old: Any) -> Part:
     return Part(process, view.columns, None, old.reach, old.levels)
 
 
+def _flat_line(transform: Transform) -> PlainLine:
+    """A blend had no plain line, so this one gets no weight."""
+    axes = LineAxes.learn(np.empty((1, 0)), np.empty(0, np.int64), logged=False)
+    basis = LinearBasis([], np.empty((0, 2), np.int64), [], [], [], [], 0.0, np.zeros((1, 1)))
+    return PlainLine(axes, basis, transform)
+
+
+def _single_columns(old: Any) -> Any:
+    """Any gap counted, and all counted alike."""
+    return build("single columns", vars(old) | {"wide": 0.0, "central": 0.0, "fading": 0.0})
+
+
 def _blend(old: Any) -> Blend:
     basis, coefficients = old.parts.trend.basis, old.parts.trend.coefficients
     kernel = basis.kernel
@@ -84,13 +98,17 @@ def _blend(old: Any) -> Blend:
             coefficients=coefficients[:n_plain],
         ),
         kernel=expansion,
+        line=_flat_line(old.transform),
         offsets=old.parts.offsets,
         parts=old.parts.others,
         low=old.parts.low,
         high=old.parts.high,
-        weights=old.weights.parts,
+        weights=np.insert(old.weights.parts, PLAIN, 0),
+        guesses=np.array([1 - old.weights.followed, old.weights.followed, 0]),
         followed=old.weights.followed,
-        usual_variances=old.usual_doubts,
+        error=0.0,
+        line_error=1.0,
+        usual_variances=np.insert(old.usual_doubts, PLAIN, 0),
     )
 
 
@@ -109,6 +127,7 @@ CHANGED = {
     "gaussian process": _process,
     "levels": lambda old: FactorLevels(**vars(old)),
     "offsets": _offsets,
+    "single columns": _single_columns,
     "tree part": lambda old: Part(old.trees, old.columns, old.base),
     "wrapped": _wrapped,
 }

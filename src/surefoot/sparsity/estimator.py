@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -33,9 +32,11 @@ from surefoot.relevance import relevance
 from surefoot.sparsity.batch import BatchCounts, BatchVerdict
 from surefoot.sparsity.distance import N_NEAREST, Distance
 from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence
-from surefoot.sparsity.holes import empty_interior, find_holes, hole_table
+from surefoot.sparsity.hole_table import hole_table
+from surefoot.sparsity.holes import empty_interior, find_holes
 from surefoot.sparsity.lookup import Lookup
-from surefoot.sparsity.reasons import Explainer, Finding, sentence
+from surefoot.sparsity.map_holes import map_holes
+from surefoot.sparsity.reasons import REMARK, Explainer, Finding, sentence
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.times import Period
 from surefoot.stored import stored
@@ -47,7 +48,6 @@ class Tested(NamedTuple):
     scores: Floats  # `Evidence.by_view`
     p_values: Floats
     nearest: Floats  # `Distance.mean_distances`
-    unmet: Floats  # `Evidence.unknown_relevance`
 
 
 @stored("SparsityTest")
@@ -220,8 +220,7 @@ class SparsityTest(TableEstimator):
         p_values = evidence.p_values(scores.max(axis=1))
         if self.period_ is not None:
             p_values[self.period_.is_odd(rows)] = evidence.least_p_value
-        unmet = evidence.unknown_relevance(seen, scores, self.relevance_)
-        return Tested(scores, p_values, nearest, unmet)
+        return Tested(scores, p_values, nearest)
 
     def explain(self, X: Table) -> pd.DataFrame:
         """A table with the index of `X`, and these columns.
@@ -229,7 +228,8 @@ class SparsityTest(TableEstimator):
         p_value, flagged
             `flagged` is exactly `p_value < alpha`.
         reason
-            Words for a flagged row, and for any with an unseen category or a newly missing value.
+            Words for a flagged row. Any other has none, unless it has an unseen category or a newly
+            missing value: then they start with "remark, not flagged:".
         kind
             "beyond range", "gap", "unseen category", "missing value" or empty.
         columns
@@ -263,22 +263,23 @@ class SparsityTest(TableEstimator):
         return found
 
     def _sentences(
-        self, findings: dict[int, list[Finding]], n: int, remarks: dict[int, str]
+        self, findings: dict[int, list[Finding]], tested: Tested, remarks: dict[int, str]
     ) -> ExtensionArray:
-        texts = [""] * n
+        texts = [""] * len(tested.p_values)
         for i, found in findings.items():
             texts[i] = sentence(found)
         for i, remark in remarks.items():
             texts[i] = "; ".join(filter(None, [texts[i], remark]))
         if not self.can_flag:
             texts = ["; ".join(filter(None, [t, "too few training rows to test"])) for t in texts]
-        return pd.array(texts, dtype=str)
+        pairs = zip(texts, (tested.p_values >= self.alpha).tolist(), strict=True)
+        return pd.array([REMARK * (passed and bool(t)) + t for t, passed in pairs], dtype=str)
 
     def sentences(
         self, X: Table, encoded: Floats, tested: Tested, remarks: dict[int, str]
     ) -> ExtensionArray:
         """Only the `reason` column of `explain_tested`, which ends with any `remarks` on a row."""
-        return self._sentences(self._findings(X, encoded, tested.scores), len(encoded), remarks)
+        return self._sentences(self._findings(X, encoded, tested.scores), tested, remarks)
 
     def explain_tested(self, X: Table, encoded: Floats, tested: Tested) -> pd.DataFrame:
         """`reasons` for rows that have been through `test_encoded`."""
@@ -287,7 +288,7 @@ class SparsityTest(TableEstimator):
         result = {
             "p_value": tested.p_values,
             "flagged": tested.p_values < self.alpha,
-            "reason": self._sentences(findings, len(each), {}),
+            "reason": self._sentences(findings, tested, {}),
             "kind": pd.array([own[0].kind if own else "" for own in each], dtype=str),
             "columns": [[names[j] for finding in own for j in finding.columns] for own in each],
         }
@@ -315,19 +316,20 @@ class SparsityTest(TableEstimator):
         columns, centre, low, high
             The one to three columns, and in their own units the middle and the extent of the
             ellipse that is empty. For the inside of a two-level design they are its factors.
+            A location's holes are circles on the map, and come first.
         missing_rows
             How many rows the hole would hold at the density round it.
         p_value, description
         """
         check_is_fitted(self)
         lines = self.evidence_.single
-        if self.reference_.location is not None:  # A hole is told in the map's own coordinates.
-            lines = replace(lines, reference=replace(self.reference_, location=None))
         places = set(
             range(len(self.columns_.names)) if among is None else map(self.columns_.find, among)
         )
         holes = [
             hole for hole in empty_interior(lines, self.columns_) if places.issuperset(hole.columns)
         ]
+        if self.reference_.located and places.issuperset(self.reference_.located):
+            holes += map_holes(self.reference_, self.alpha)
         holes += find_holes(lines, lines.continuous(), self.alpha, places)
         return hole_table(holes[: whole_number(most, "most")], self.columns_)

@@ -148,5 +148,7 @@ class Evidence:
                 found = np.maximum(found, view.unknown_relevance(rows, relevance))
             elif isinstance(view, Relations | Fingerprints):
                 surely = np.clip((own - self.left_out.scores[-1]) / self.beyond_doubt, 0, 1)
+                if isinstance(view, Relations):
+                    surely *= view.is_known_at(rows)
                 found = np.maximum(found, surely * view.relevance(relevance))
         return found

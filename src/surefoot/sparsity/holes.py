@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import Delaunay
 from scipy.special import betaincc
 
@@ -15,9 +14,11 @@ from surefoot.columns.cells import NUMBER
 from surefoot.columns.encoding import Columns
 from surefoot.folds.groups import NOBODY
 from surefoot.sparsity.balls import Balls
+from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.single import Line, SingleColumns
 
 RING = 60  # rows round a ball that give the density there
+PILE = 0.1  # of the rows
 PAIRED_COLUMNS, TRIPLED_COLUMNS, MOST_POINTS, MOST_PER_VIEW = 8, 4, 10_000, 20
 
 
@@ -37,8 +38,11 @@ class Hole(NamedTuple):
         return bool(np.all((self.low < centre) & (centre < self.high)))
 
 
-def _gaps(line: Line) -> Iterator[Hole]:
-    """Gaps in one column, judged from the sparser side and less the usual step between values."""
+def _gaps(line: Line, wide: float) -> Iterator[Hole]:
+    """Gaps in one column, judged from the sparser side and less the usual step between values.
+
+    They are `wide` times the column's spread at least.
+    """
     values, rows_before = line.values, np.append(0, np.cumsum(line.counts, dtype=np.int64))
     at = np.arange(2, len(values) - 3)
     starts = np.array([np.maximum(at - line.window, 0), at + 1])
@@ -48,6 +52,7 @@ def _gaps(line: Line) -> Iterator[Hole]:
     # Rows that tie do not fall independently: people round.
     n_draws = np.minimum(n_rows, 2 * (stops - starts))
     chances = np.exp(-(n_draws * np.log1p(widths / spans)).min(axis=0)) * len(at)
+    chances[widths < wide * line.spreads_at(values[at])] = np.inf
     missing = (n_rows * widths / spans).min(axis=0)
     for i in np.argsort(chances)[:MOST_PER_VIEW]:
         low, high = values[at[i] : at[i] + 2, None]
@@ -79,13 +84,16 @@ def _balls(view: Balls) -> Iterator[Hole]:
     sides = 2 * axis + (np.take_along_axis(offsets, axis[..., None], 2)[..., 0] > 0)
     emptiest = np.min([(sides == side).sum(axis=1) for side in range(2 * d)], axis=0)
     chances[emptiest < RING / (2 * d) / 3] = np.inf
+    cells = view.reference.rows[:, view.columns]
+    least, most = np.fmin.reduce(cells), np.fmax.reduce(cells)
     for _ in range(MOST_PER_VIEW):
         if not len(chances) or chances.min() >= 1:
             return
         i = int(np.argmin(chances))
         ends = centres[i] + radii[i] * np.array([[-1], [0], [1]])
         ends = np.clip(ends, *view.edges[0])
-        low, centre, high = view.asinh.undo(ends / np.diag(view.projection) + view.centres)
+        ends = view.asinh.undo(ends / np.diag(view.projection) + view.centres)
+        low, centre, high = np.clip(ends, least, most)
         yield Hole(
             view.columns, low, centre, high, RING * volumes[i] / (1 - volumes[i]), chances[i]
         )
@@ -100,16 +108,30 @@ def _is_one_gap(hole: Hole, lines: dict[int, Line], n_columns: int) -> bool:
     return bool(np.any(sides[:, 1] - sides[:, 0] > (hole.high - hole.low) / 2))
 
 
+def _without_piles(single: SingleColumns) -> Reference:
+    """With a blank for each value at an end of a column on which rows pile up.
+
+    Such a value, as no fly ash or no garage, is a case apart. Those rows surround nothing.
+    """
+    table = single.reference.table.copy()
+    for line in single.lines:
+        piles = line.values[[0, -1]][line.counts[[0, -1]] >= PILE * line.n_rows]
+        table[np.isin(table[:, line.column], piles), line.column] = np.nan
+    return replace(single.reference, table=table, all_groups=np.arange(len(table)))
+
+
 def find_holes(single: SingleColumns, ranked: Ints, alpha: float, among: set[int]) -> list[Hole]:
     """Holes in one, two or three of the columns `among`, those that miss the most rows first."""
-    reference = replace(single.reference, all_groups=np.arange(len(single.reference.table)))
+    reference = _without_piles(single)
     rows = reference.rows
     lines = {line.column: line for line in single.lines}
     subsets = [
         *combinations(ranked[:PAIRED_COLUMNS], 2),
         *combinations(ranked[:TRIPLED_COLUMNS], 3),
     ]
-    candidates = [hole for j, line in lines.items() if j in among for hole in _gaps(line)]
+    candidates = [
+        hole for j, line in lines.items() if j in among for hole in _gaps(line, single.wide)
+    ]
     for columns in filter(among.issuperset, subsets):
         if view := Balls.learn(reference, np.sort(columns), scale=True):
             candidates += [h for h in _balls(view) if not _is_one_gap(h, lines, rows.shape[1])]
@@ -140,40 +162,3 @@ def empty_interior(single: SingleColumns, columns: Columns) -> list[Hole]:
     low, high = np.array([line.values for line in factors]).T
     places, n = np.array([line.column for line in factors]), len(single.reference.rows)
     return [Hole(places, low, (low + high) / 2, high, n, 0.0, is_box=True)]
-
-
-def _interior_text(hole: Hole, columns: Columns) -> str:
-    def each(pattern: str) -> str:
-        spelt = [
-            pattern.format(columns.names[j], *(columns.spell(j, value) for value in values))
-            for j, *values in zip(hole.columns, hole.low, hole.centre, hole.high, strict=True)
-        ]
-        return ", ".join(spelt)
-
-    return (
-        f"No rows in the interior of the design, where {each('{0} is only ever {1} or {3}')}. "
-        f"A run at the centre ({each('{0} = {2}')}) would show any bend"
-    )
-
-
-def hole_table(holes: list[Hole], columns: Columns) -> pd.DataFrame:
-    """The holes in the user's names and units."""
-    records = []
-    for hole in holes:
-        names, parts = [columns.names[j] for j in hole.columns], []
-        for j, name, low, high in zip(hole.columns, names, hole.low, hole.high, strict=True):
-            digits = 3 + max(int(np.log10(max(abs(low), abs(high)) / (high - low))), 0)
-            ends = [columns.spell(j, end, digits + 2 * (len(names) == 1)) for end in (low, high)]
-            parts.append(f"{name} from {ends[0]} to {ends[1]}")
-        shape = {1: "No rows with", 2: "No rows in the ellipse with"}.get(
-            len(names), "No rows in the ellipsoid with"
-        )
-        text = f"{shape} {' and '.join(parts)}; about {hole.missing_rows:,.0f} would be expected"
-        text = _interior_text(hole, columns) if hole.is_box else text
-        places = [
-            dict(zip(names, map(columns.value, hole.columns, place), strict=True))
-            for place in (hole.centre, hole.low, hole.high)
-        ]
-        records.append([names, *places, hole.missing_rows, hole.p_value, text])
-    heads = ["columns", "centre", "low", "high", "missing_rows", "p_value", "description"]
-    return pd.DataFrame(records, columns=heads)

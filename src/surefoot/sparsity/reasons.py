@@ -22,6 +22,7 @@ from surefoot.sparsity.views import View
 from surefoot.sparsity.voids import Voids
 
 BEYOND, GAP, UNSEEN, MISSING = "beyond range", "gap", "unseen category", "missing value"
+REMARK = "remark, not flagged: "
 NEWLY_MISSING = "is missing, which it never was in training"
 MOST_FINDINGS, MOST_RELATED, MOST_COUNTED = 3, 4, 5000
 

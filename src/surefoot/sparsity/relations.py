@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.space import centres_and_spreads
 from surefoot.lazy import lazy
 from surefoot.sparsity.reference import Reference
@@ -132,6 +132,18 @@ class Relations:
         return np.asarray(
             self.subspace.residuals(_cells(row[None], self.columns, self.logged))[0] ** 2
         )
+
+    def is_known_at(self, rows: Floats) -> Bools:
+        """A straight relation looks straight in logarithms too, but only within the range."""
+        low, high = self._ranges
+        cells = rows[:, self.columns]
+        beyond = ((cells < low) | (cells > high)) & (self.subspace.involvement > 0.5)
+        return np.asarray(~(beyond.any(axis=1) & self.logged))
+
+    @lazy
+    def _ranges(self) -> tuple[Floats, Floats]:
+        cells = self.reference.rows[:, self.columns]
+        return np.fmin.reduce(cells), np.fmax.reduce(cells)
 
     def relevance(self, shares: Floats) -> float:
         return float(shares[self.columns] @ self.subspace.involvement)

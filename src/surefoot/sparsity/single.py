@@ -55,6 +55,23 @@ class Line:
         return float(counts @ (counts - 1) / self.n_rows**2)
 
     @lazy
+    def _shares(self) -> Floats:
+        """Of the rows that have each value or less."""
+        return np.cumsum(self.counts, dtype=np.int64) / self.n_rows
+
+    @lazy
+    def _spread(self) -> float:
+        """The range of the middle half of the rows, or of more of them if those all tie."""
+        outer = 0.5 ** np.arange(2, 20)
+        low, high = self.values[np.searchsorted(self._shares, [outer, 1 - outer])]
+        return float(next(iter((high - low)[high > low]), 1))
+
+    def spreads_at(self, x: Floats) -> Floats:
+        """What a gap's width is held against. Out in a tail, a small difference means even less."""
+        median = self.values[np.searchsorted(self._shares, 0.5)]
+        return np.hypot(self._spread, 2 * (x - median))
+
+    @lazy
     def is_single(self) -> bool:
         """Whether single precision holds every value."""
         return bool(_are_single(self.values).all())
@@ -102,13 +119,18 @@ class Line:
         same = np.abs(x - nearest) <= 1e-7 * (self.values[-1] - self.values[0]) / len(self.values)
         return np.where(usual | same, nearest, x)
 
-    def surprise(self, rows: Floats, skip: Ints) -> Floats:
+    def surprise(self, rows: Floats, skip: Ints, wide: float, central: float) -> Floats:
         """Roughly minus the log of the chance of so much empty space; 0 for a value seen before.
 
         Where values are locally uniform, the steps between them are exponential. The gap that a
         new value falls in is the sum of two steps, and a step beyond the range happens once in
         `n / 2` rows. A column that seldom has new values makes a wide gap more surprising, and
         so do many rows on the values beside it.
+
+        However unlikely a gap is, it counts in full only if it is `wide`, and not at all if it is
+        under half of that. Its width is a share of the column's spread, or of half of its values,
+        whichever is more. Tails have wide gaps by their nature and the middle of a column does not,
+        so at the median any surprise beyond chance counts `central` times more.
         """
         x = rows[:, self.column]
         below, above, span, n_steps, *sides = self.around(rows, skip)
@@ -125,6 +147,11 @@ class Line:
             one_step = n_steps * np.log1p(ratio)
             inside = one_step - np.log1p(steps / (1 + ratio))
             inside += (crowding - np.log(self.new_value_rate)) * np.clip(steps - 1, 0, 1)
+            wideness = np.maximum(width / self.spreads_at(x), 2 * steps / len(self.values))
+            inside *= np.clip(2 * wideness / (wide + 1e-300) - 1, 0, 1)
+        shares = self._shares[places[0]]
+        beyond_chance = np.maximum(inside - np.log(len(self.values)), 0)
+        inside += central * 4 * shares * (1 - shares) * beyond_chance
         outside = np.log(self.n_rows / 2 + 1) + np.where(n_steps > 0, one_step, self.window)
         return np.where(width > 0, np.where(beyond, outside + crowding, inside), 0.0)
 
@@ -132,13 +159,22 @@ class Line:
 @stored("single columns")
 @dataclass
 class SingleColumns:
-    """The most surprising of the numeric columns, each handicapped by how little it matters."""
+    """The most surprising of the numeric columns, each handicapped by how little it matters.
+
+    A gap in the most relevant column is `wide` from this share of its spread. The same gap in a
+    column that matters less changes the target less, so there it must be wider. `central` is as in
+    `Line.surprise`. At the rate `fading`, a handicap also scales down as much of a surprise as
+    chance could give. These three were tuned on bands and tails carved from tables drawn by lot.
+    """
 
     reference: Reference
     relevance: Floats
     window: int = 20  # values on each side that set the usual step
     seldom: float = 0.05
     by_chance: tuple[float, float] = (1.0, 3.0)  # surprises beyond the logarithm of the rows
+    wide: float = 0.08
+    central: float = 2.0
+    fading: float = 0.2
 
     def __post_init__(self) -> None:
         rows, groups = self.reference.rows, self.reference.groups
@@ -177,7 +213,10 @@ class SingleColumns:
         """The surprise `(n, len(lines))` in each column."""
         surprises = np.empty((len(rows), len(self.lines)))
         for i, line in enumerate(self.lines):
-            surprises[:, i] = line.surprise(rows, skip)
+            wide = self.wide * np.exp(self.handicaps[i] / 4)
+            surprises[:, i] = line.surprise(rows, skip, wide, self.central)
+        likely = np.minimum(surprises, np.log(len(self.reference.rows)) + 2 * self.by_chance[1])
+        surprises += likely * np.expm1(-self.fading * self.handicaps)
         return np.maximum(surprises - self.handicaps, 0)
 
     def statistic(self, rows: Floats, skip: Ints) -> Floats:

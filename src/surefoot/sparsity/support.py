@@ -12,11 +12,11 @@ from surefoot.neighbours import distances_to
 from surefoot.sparsity.distance import N_NEAREST, Distance
 from surefoot.sparsity.reference import Reference
 from surefoot.stored import stored
-from surefoot.terms import AVERAGE_ERRORS, TARGET_DEVIATIONS, Term, Terms
+from surefoot.terms import AVERAGE_ERRORS, EXPLAINED, Term, Terms
 
 # The errors that a unit of each distance is expected to add, before holes are rehearsed. They were
 # tuned on the carved main tables, the maps and tables drawn by lot.
-NEAREST, GAP, OUTSIDE = 1.5, 1.5, 0.8
+NEAREST, GAP, OUTSIDE = 1.5, 1.0, 0.6
 
 
 @stored("support")
@@ -62,10 +62,12 @@ class Support:
         """Each column's distinct values. A missing one comes last."""
         return [np.unique(x) for x in self._scaled(self.distance.reference.rows).T]
 
-    def terms(self, rows: Floats, nearest: Floats | None, unmet: Floats | float) -> Terms:
-        """For encoded rows, with what the sparsity test has already found of them.
+    def terms(
+        self, rows: Floats, importances: Floats, nearest: Floats | None, unmet: Floats | float
+    ) -> Terms:
+        """For encoded rows, given the model's `importances` and what the sparsity test has found.
 
-        That is their `distance.mean_distances`, and the relevance of cells that never met.
+        That is their `distance.mean_distances`, and the importance of cells that never met.
         """
         rows = self.reference.hide(rows)
         if nearest is None:
@@ -88,7 +90,6 @@ class Support:
             # Errors grow quickly on leaving the data, and then slowly.
             "gap": Term((steps**2 @ self.relevance) ** 0.25, GAP, AVERAGE_ERRORS),
             "outside": Term(outside / (outside + 0.005), OUTSIDE, AVERAGE_ERRORS),
-            # A cell that says nothing leaves its column's share of the target unexplained.
-            "unknown": Term(np.sqrt(unknown @ self.relevance + unmet / 2), 0.8, TARGET_DEVIATIONS),
-            "far out": Term(np.maximum(beyond.max(axis=1) / 5 - 1, 0), 1.0, TARGET_DEVIATIONS),
+            # A cell that says nothing leaves its column's share of the predictions unexplained.
+            "unknown": Term(np.sqrt(unknown @ importances + unmet / 2), 0.8, EXPLAINED),
         }

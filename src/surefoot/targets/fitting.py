@@ -29,7 +29,7 @@ from surefoot.folds.plan import Plan
 from surefoot.folds.splitter import given_folds
 from surefoot.importance import importances
 from surefoot.learners.blending import BlendLearner
-from surefoot.learners.learner import Learnt
+from surefoot.learners.learner import Learnt, Predictor
 from surefoot.learners.smoothing import Smoothing
 from surefoot.learners.wrapped import AS_GIVEN, TYPED, Wrapped
 from surefoot.learners.wrapping import WrappedLearner
@@ -153,7 +153,7 @@ class Fitting:
         learnt = self._learnt(prepared, coordinates, relevant, plan)
         for role in self.roles:
             learnt = role.learnt(learnt, table, plan, bounds)
-        describer = Describer(coordinates, self.roles, support)
+        describer = self.describer(coordinates, support, learnt.predictor)
         target = self.calibrated(
             name, y, Rehearsal(table, plan, learnt, describer, self.n_jobs), bounds
         )
@@ -164,22 +164,24 @@ class Fitting:
         notes += [note for role in self.roles for note in role.notes(self.columns, prepared.blocks)]
         return target, prepared, notes
 
-    def calibrated(self, name: str, y: Floats, rehearsal: Rehearsal, bounds: Bounds) -> Target:
-        table, describer, predictor = (
-            rehearsal.table,
-            rehearsal.describer,
-            rehearsal.learnt.predictor,
-        )
-        own_table = predictor.own_table(self.X)
+    def describer(
+        self, coordinates: Coordinates, support: Support, predictor: Predictor
+    ) -> Describer:
         with serial_blas():
             shares = importances(
                 predictor,
                 self.training.rows,
-                own_table,
-                table.positions,
-                describer.support.relevance,
+                predictor.own_table(self.X),
+                support.reference.used,
+                support.relevance,
                 self.roles.exposure,
             )
+        return Describer(coordinates, self.roles, support, shares)
+
+    def calibrated(self, name: str, y: Floats, rehearsal: Rehearsal, bounds: Bounds) -> Target:
+        table, describer = rehearsal.table, rehearsal.describer
+        predictor = rehearsal.learnt.predictor
+        with serial_blas():
             is_foreign = self.estimator is not None
             calibration, record, by_block = calibrate(rehearsal, bounds, is_foreign, self.seed)
         examples = examples_of(table.positions, table.y)
@@ -191,14 +193,16 @@ class Fitting:
             roles=self.roles,
             coordinates=describer.coordinates,
             support=describer.support,
-            importances=shares,
+            importances=describer.importances,
             predictor=predictor,
             calibration=calibration,
             record=record,
             by_block=by_block,
             examples=examples,
             n_effective=float(table.weights.sum() ** 2 / np.sum(table.weights**2)),
-            example_table=None if is_ours else _safe_indexing(own_table, examples),
+            example_table=None
+            if is_ours
+            else _safe_indexing(predictor.own_table(self.X), examples),
         )
 
     def limits(self, prepared: Prepared) -> Bounds:

@@ -65,7 +65,7 @@ class Target:
 
     @lazy
     def describer(self) -> Describer:
-        return Describer(self.coordinates, self.roles, self.support)
+        return Describer(self.coordinates, self.roles, self.support, self.importances)
 
     @property
     def inner(self) -> Predictor:
@@ -138,11 +138,12 @@ class Block(Distribution):
 
     @lazy
     def cases(self) -> Cases:
-        target, tested = self.target, self.new.tested(self.at.start, self.at.stop)
-        nearest = (
-            tested.nearest if target.support.distance is self.new.test.evidence_.distance else None
-        )
-        return target.describer(target.as_fitted(self.rows), self.prediction, nearest, tested.unmet)
+        target, test = self.target, self.new.test
+        tested = self.new.tested(self.at.start, self.at.stop)
+        nearest = tested.nearest if target.support.distance is test.evidence_.distance else None
+        seen = test.reference_.hide(self.rows)
+        unmet = test.evidence_.unknown_relevance(seen, tested.scores, target.importances)
+        return target.describer(target.as_fitted(self.rows), self.prediction, nearest, unmet)
 
     @property
     def flagged(self) -> Bools:
