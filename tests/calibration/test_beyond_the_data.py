@@ -35,6 +35,23 @@ def test_an_exact_relation_is_followed_past_the_range(formula, n):
     assert widths(found).median() < 0.05 * y.std()
 
 
+def test_an_exact_line_goes_on_through_a_long_tail():
+    X, _ = table(300, 0)
+    X["a"] **= 5
+    y, new = 500 - X.sum(axis=1), X["a"] > X["a"].quantile(0.85)
+    assert X["a"].max() > 10 * X["a"][~new].max()
+    assert_allclose(SurefootRegressor().fit(X[~new], y[~new]).predict(X[new]), y[new], atol=0.1)
+
+
+def test_a_small_difference_of_large_columns_is_found():
+    """A plot's number within its site is its serial number less the site's first."""
+    X, rng = table(300, 0)
+    sites, plots = rng.integers(8, size=300), rng.uniform(0, 36, 300)
+    X = X.assign(site=sites.astype(str), serial=36 * sites + plots)
+    found = SurefootRegressor().fit(X[:200], plots[:200]).predict(X[200:])
+    assert_allclose(found, plots[200:], atol=0.1)
+
+
 def test_a_hole_is_not_confined_to_the_few_values_seen():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"doses": rng.choice([1, 2, 3, 6, 7, 8], 400), "age": rng.normal(size=400)})

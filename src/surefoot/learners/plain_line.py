@@ -21,7 +21,6 @@ from surefoot.stored import stored
 # A logarithm depends on where a column's zero lies, so it must win by this log evidence for each
 # row. That is an error about a tenth smaller.
 LOGARITHMS_GAIN = 0.1
-FENCE = 3.0  # ranges beyond a column's range. From there on its value grows only as a logarithm
 MOST_TRUST = 1000.0
 
 
@@ -30,7 +29,8 @@ MOST_TRUST = 1000.0
 class LineAxes:
     """The numeric `columns`, standardised. Those with a floor above 0 are logged from there up.
 
-    `low` and `high` are the ends of their ranges on that scale.
+    `low` and `high` are the ends of their ranges on that scale. From `fence` ranges beyond those, a
+    value grows only as a logarithm, so that one wild cell cannot carry the line away.
     """
 
     columns: Ints
@@ -39,6 +39,7 @@ class LineAxes:
     spreads: Floats
     low: Floats
     high: Floats
+    fence: float = 3.0
 
     @classmethod
     def learn(cls, rows: Floats, columns: Ints, logged: bool) -> "LineAxes":
@@ -60,7 +61,7 @@ class LineAxes:
         values = self._logged(rows[:, self.columns], self.floors)
         with np.errstate(over="ignore"):
             scaled = snap(np.clip((values - self.centres) / self.spreads, -1e200, 1e200))
-        room = FENCE * (self.high - self.low)
+        room = self.fence * (self.high - self.low)
         inside = np.clip(scaled, self.low - room, self.high + room)
         placed = rows.copy()
         placed[:, self.columns] = inside + np.arcsinh(scaled - inside)
@@ -99,6 +100,7 @@ class _Trial(NamedTuple):
     evidence: float
     line: PlainLine
     design: Design
+    ridge: Ridge
 
 
 class LineLearner:
@@ -128,20 +130,23 @@ class LineLearner:
             basis = basis_of(placed, n_categories, ranked, bends=False)
             design = Design(basis.blocks(placed), weights)
             for transform in transforms:
-                evidence = design.evidence(transform.learnt(y), LINE) - LOGARITHMS_GAIN * logged
+                ridge = design.from_both_ends(transform.learnt(y), LINE)
+                evidence = design.evidence(ridge) - LOGARITHMS_GAIN * logged
                 evidence += float(np.average(transform.log_slope(y), weights=weights))
-                trials.append(_Trial(round(evidence, 6), PlainLine(axes, basis, transform), design))
-        self.evidence, line, self.design = max(trials, key=lambda trial: trial.evidence)
+                line = PlainLine(axes, basis, transform)
+                trials.append(_Trial(round(evidence, 6), line, design, ridge))
+        self.evidence, line, self.design, self.ridge = max(trials, key=lambda own: own.evidence)
         self.z = line.transform.learnt(y)
-        self.ridge = self.design.ridge(self.z, LINE)
         self.line = self._trusted(line)
 
     def _trusted(self, line: PlainLine) -> PlainLine:
-        """The more exact the line is, the farther beyond the data its logarithms are followed."""
+        """The more exact the line is, the farther beyond the data it is followed."""
         every = np.arange(len(self.z))
         fits = self.design.features @ self._coefficients(self.ridge, every)[:, 0]
         trust = float(np.clip(0.05 / (np.std(self.z - fits) + 1e-9), 1, MOST_TRUST).round(2))
-        axes = replace(line.axes, floors=line.axes.floors / (2 * trust))
+        axes = replace(
+            line.axes, floors=line.axes.floors / (2 * trust), fence=line.axes.fence * trust
+        )
         return replace(line, axes=axes, transform=line.transform.stretched(trust))
 
     def _coefficients(self, ridge: Ridge, places: Ints) -> Floats:
@@ -153,7 +158,7 @@ class LineLearner:
         placed = line.axes(self.rows[places])
         if retuned:
             own = Design(line.basis.blocks(placed), self.weights[places])
-            ridge = own.ridge(self.z[places], LINE)
+            ridge = own.from_both_ends(self.z[places], LINE)
         low, high = np.nan_to_num(_range_of(placed[:, line.axes.columns]))
         basis = replace(line.basis, coefficients=self._coefficients(ridge, places))
         return replace(line, axes=replace(line.axes, low=low, high=high), basis=basis)

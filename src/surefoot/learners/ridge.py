@@ -78,9 +78,15 @@ class Design:
         groups = self.groups[self.tiers <= tier]
         return Ridge.tune(self.gram, self.features.T @ weighted, weighted @ z, groups, start)
 
-    def evidence(self, z: Floats, tier: int) -> float:
-        """The log evidence for the features up to a tier, for each row."""
-        return self.ridge(z, tier).evidence / float(self.weights.sum()) - 0.5  # for the misfit
+    def from_both_ends(self, z: Floats, tier: int) -> Ridge:
+        """An exact difference of two similar columns is found only from nearly no penalty."""
+        slight = Ridge(np.full(np.count_nonzero(self.tiers <= tier), 1e-3), 0.0)
+        usual, exact = self.ridge(z, tier), self.ridge(z, tier, slight)
+        return exact if exact.evidence > usual.evidence + 1 else usual
+
+    def evidence(self, ridge: Ridge) -> float:
+        """Its log evidence for each row."""
+        return ridge.evidence / float(self.weights.sum()) - 0.5  # for the misfit
 
     def gram_of(self, places: Ints) -> Floats:
         kept = np.isin(np.arange(len(self.weights)), places)

@@ -70,8 +70,12 @@ class Smoothing:
         self.smoothed = plan.at_most(every, MOST_TREND_ROWS)
         self.smooth = self._trend_learner(self.smoothed, relevance)
         y = without_outliers(table.y, self.rows, coordinates, self.smoothed, self.smooth)
-        self.line = self._line_learner(y, candidates := transforms(y))
-        self.transform = self._best_transform(y, candidates)
+        self.line = self._line_learner(y, transforms(y))
+        if y is not table.y:
+            as_given = self._line_learner(table.y, transforms(table.y))
+            if as_given.evidence > self.line.evidence:  # They were no outliers from a plain line.
+                y, self.line = table.y, as_given
+        self.transform = self._best_transform(y, transforms(y))
         self.z = self.transform.learnt(y)
         self.ridges = self.smooth.tune(self.z[self.smoothed])
         n_groups = int(np.count_nonzero(np.bincount(table.groups)))
@@ -124,9 +128,8 @@ class Smoothing:
         def evidence(transform: Transform) -> float:
             z = transform.learnt(y[sample])
             slopes = transform.log_slope(y[sample])
-            found = self.smooth.evidence(z, CURVE) + np.average(
-                slopes, weights=self.weights[sample]
-            )
+            found = self.smooth.evidence(self.smooth.ridge(z, CURVE))
+            found += np.average(slopes, weights=self.weights[sample])
             if len(sample) <= gaussian_process.MOST_TUNING_ROWS and self.shown.any():
                 task = self._task(
                     sample, self.rows[sample], z, Base.nothing(len(z)), self.relevance
