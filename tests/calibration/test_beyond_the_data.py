@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surefoot import SurefootRegressor
+from surefoot.notes import NoteWarning
 
 FORMULAS = {
     "a difference": lambda X: X["a"] - 2 * X["b"],
@@ -50,6 +51,31 @@ def test_a_small_difference_of_large_columns_is_found():
     X = X.assign(site=sites.astype(str), serial=36 * sites + plots)
     found = SurefootRegressor().fit(X[:200], plots[:200]).predict(X[200:])
     assert_allclose(found, plots[200:], atol=0.1)
+
+
+def test_a_product_does_not_claim_to_know_a_negative_factor():
+    X, _ = table(200, 0)
+    found = (
+        SurefootRegressor(allow_negative=True).fit(X, X["a"] * X["b"]).assess(X[:5] * [-1, 1, 1])
+    )
+    assert found["flagged"].all()
+    assert (found["lower"] < 0).all()
+    assert (widths(found) > (X["a"] * X["b"])[:5] / 2).all()
+
+
+def test_a_sum_of_whole_numbers_does_not_round_a_fraction_away():
+    X = (10 * table(200, 0)[0]).round()
+    found = SurefootRegressor().fit(X, X["a"] + X["b"]).assess(X[:20] + [0, 0.3, 0])
+    assert (X["a"] + X["b"] + 0.3)[:20].between(found["lower"], found["upper"]).all()
+
+
+def test_huge_targets_in_one_corner_are_no_slips():
+    X, rng = table(800, 0)
+    corner = (X["a"] > 1.5) & (X["b"] > 1.5)
+    y = 10 + rng.normal(size=800) + corner * rng.normal(5000, 300, 800)
+    with pytest.warns(NoteWarning, match="Kept"):
+        model = SurefootRegressor().fit(X, y)
+    assert model.predict(X[corner]).mean() > 2500
 
 
 def test_a_hole_is_not_confined_to_the_few_values_seen():

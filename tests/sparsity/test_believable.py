@@ -86,8 +86,8 @@ def test_a_map_of_clusters_has_round_holes_between_them(origin, unit):
     names = ["lon", "lat"] if unit == 3 else ["x", "y"]
     X = pd.DataFrame(origin + unit * places, columns=names)
     model = SurefootRegressor(LinearRegressor(), location_columns=tuple(names))
-    holes = model.fit(X, places.sum(axis=1) + rng.normal(0, 0.1, 250)).sparsity_test_.find_holes(3)
-    assert holes["columns"].tolist() == [names] * 3
+    holes = model.fit(X, places.sum(axis=1) + rng.normal(0, 0.1, 250)).sparsity_test_.find_holes(2)
+    assert holes["columns"].tolist() == [names] * 2
     for hole in holes.itertuples():
         radii = (pd.Series(hole.high) - pd.Series(hole.low)) / 2
         assert 0.6 < radii.iloc[0] / radii.iloc[1] < 1.6
@@ -95,10 +95,13 @@ def test_a_map_of_clusters_has_round_holes_between_them(origin, unit):
         assert nearest > 0.999
 
 
-def test_evenly_scattered_samples_seldom_have_a_hole():
+@pytest.mark.parametrize("n_in_a_town", [0, 400])
+def test_evenly_scattered_samples_seldom_have_a_hole(n_in_a_town):
     found = []
     for seed in range(20):
-        X = pd.DataFrame(np.random.default_rng(seed).random((150, 2)), columns=[*"xy"])
+        rng = np.random.default_rng(seed)
+        places = np.vstack([rng.random((150, 2)), rng.normal(0.4, 0.01, (n_in_a_town, 2))])
+        X = pd.DataFrame(places, columns=[*"xy"])
         model = SurefootRegressor(LinearRegressor(), location_columns=("x", "y"))
         found.append(len(model.fit(X, X["x"] + X["y"] ** 2).sparsity_test_.find_holes()) > 0)
     assert sum(found) <= 4  # At 5% each, more would happen once in 400 times.

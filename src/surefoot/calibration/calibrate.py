@@ -114,7 +114,9 @@ def calibrate(
     def served(levels: Floats) -> Curves:
         return replace(calibration, levels=levels).finished(draft, sizes, rows.cases.means).curves
 
-    calibration = replace(calibration, levels=conformal_levels(served, rows.y, rows.weights))
+    # Errors below the least size would teach it to narrow every curve, also those of far rows.
+    if np.median(sizes.whole) > 10 * LEAST_SIZE:
+        calibration = replace(calibration, levels=conformal_levels(served, rows.y, rows.weights))
 
     def record(own: LeftOut) -> Record:
         sizes = scale(own.cases, noise.for_left_out(own))

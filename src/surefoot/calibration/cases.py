@@ -91,6 +91,7 @@ class Describer:
         terms = self.support.terms(rows, self.importances, nearest, unmet)
         for role_terms in self._role_terms:
             terms |= role_terms(rows)
+        terms |= prediction.terms or {}
         if prediction.disagreement is not None:
             terms |= _disagreement_terms(prediction.disagreement, terms["gap"].values)
         if prediction.variances is not None:

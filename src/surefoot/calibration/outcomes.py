@@ -147,7 +147,13 @@ class Outcomes:
             below, above = np.maximum(-overshoots, 0), np.maximum(overshoots, 0)
             values = values + np.outer(below, _TAKEN_BACK[::-1]) - np.outer(above, _TAKEN_BACK)
         low, high = self.limits_for(draft.trends).T[..., None]
-        if self.grid is not None:  # All that rounds to a value within the limits may stay.
+        if self.grid is not None:
+            # An exact relation can lead between two steps, which then share the chance.
+            least, centres, most = draft.trends.T
+            between = np.abs(centres - self.grid.nearest(centres)) > 0.02 * self.step
+            between &= most - least < 0.002 * self.step
+            values = values + np.outer(between, self.step * (LEVELS - 0.5))
+            # All that rounds to a value within the limits may stay.
             low = self.grid.at_least(low) - 0.49 * self.step
             high = self.grid.at_most(high) + 0.49 * self.step
         values = np.clip(values, low, high)

@@ -94,11 +94,20 @@ def find_suspects(y: Floats, exposures: Floats) -> Bools:
     return np.asarray((ratios > max(LIKEWISE, by_chance)) | _past_a_gap(y / exposures) | far_zeros)
 
 
+def _lie_together(far: Bools, column: Floats, n_columns: int) -> bool:
+    """Whether the `far` rows span less of a column's ranks than as many random rows could."""
+    if (k := np.count_nonzero(far)) < 3:
+        return False
+    span = np.mean((column[far].min() <= column) & (column <= column[far].max()))
+    return bool(k * span ** (k - 1) * n_columns < 0.001)
+
+
 def accounted_for(far: Bools, y: Floats, rows: Floats) -> Bools:
     """Those of the `far` targets that a predictor accounts for.
 
-    It is far out in that row too, or most rows with its value are far, beyond chance. A cell that
-    holds the same code as the target accounts for nothing.
+    It is far out in that row too, or most rows with its value are far, beyond chance. Or the far
+    rows all lie in one stretch of it. A cell that holds the same code as the target accounts for
+    nothing.
     """
     found = np.zeros(len(y), np.bool_)
     for column in rows.T if far.any() else ():
@@ -110,4 +119,6 @@ def accounted_for(far: Bools, y: Floats, rows: Floats) -> Bools:
         chances = bdtrc(n_far - 1, sizes, far.mean()) * np.sum(sizes > 1) * rows.shape[1]
         found[at] |= ((n_far >= np.maximum(sizes / 2, 2)) & (chances < 0.01))[cells]
         found[at] |= remoteness(column[at])[0] > LIKEWISE
+        measured = far[at] & ~np.isin(y[at], CODES)
+        found[at] |= measured & _lie_together(measured, column[at], rows.shape[1])
     return np.asarray(found & far & ~(np.isin(y, CODES) & (y < 0)))

@@ -17,6 +17,7 @@ from surefoot.learners.trend import Trend
 from surefoot.primitives.basis import CURVE, LINE, SURFACE, LinearBasis
 from surefoot.primitives.expansion import KernelExpansion
 from surefoot.stored import stored
+from surefoot.terms import DIRECT, Term, Terms
 
 SMOOTH = ("lines", "curves", "surface", "plain line")
 PLAIN = SMOOTH.index("plain line")
@@ -147,7 +148,7 @@ class Blend:
         changes = slopes[:, None] * np.maximum(distances[:, None] - reaches, 0)
         at_edge, at_row = self.transform(self.line(self.coordinates.derived(encoded))).T
         values[:, PLAIN] = at_edge
-        changes[:, PLAIN] = at_row - at_edge
+        changes[:, PLAIN] = (at_row - at_edge) * (1 - self._stranded(encoded))
         onward = np.outer(self.offsets.onward(rows), np.arange(values.shape[1]) != PLAIN)
         return np.dstack([values, changes, onward])
 
@@ -159,6 +160,14 @@ class Blend:
                 found[:, k] = np.log(part.variances(self._near(rows, part.reach)))
         found[:, -1] = np.log(self.offsets(rows).variances)
         return found
+
+    def _stranded(self, encoded: Floats) -> Floats:
+        """The plain line finds a product by logarithms. Past zero, its share has no answer."""
+        below = self.line.axes.below_floors(self.coordinates.derived(encoded))
+        return np.asarray(below * self.weights[PLAIN] ** 2)
+
+    def terms(self, encoded: Floats) -> Terms:
+        return {"below a logarithm": Term(self._stranded(encoded), 3.0, DIRECT)}
 
     def _weights_for(self, rows: Floats) -> Floats:
         """Between the levels of a design, no left-out row could judge the parts."""
@@ -188,5 +197,6 @@ class Blend:
         return Prediction(
             mixture.centres(columns),
             variances=variances,
+            terms=self.terms(rows),
             disagreement=mixture.disagreement(columns),
         )

@@ -24,6 +24,7 @@ from surefoot.learners.part import Part, Task
 from surefoot.learners.random_trees import boosted_random_trees, random_trees
 from surefoot.learners.smoothing import Smoothed, Smoothing
 from surefoot.learners.stacking import stack_weights
+from surefoot.terms import Terms
 
 QUICK, INTERPOLATOR = "random trees on the lines' errors", "Gaussian process"
 # A part that cannot be fitted to a table gives None.
@@ -63,6 +64,7 @@ class BlendLearner:
         self.grown: dict[int, list[bool]] = {}
         self.columns: dict[int, Floats] = {}
         self.log_variances: dict[int, Floats] = {}
+        self.terms: dict[int, Terms] = {}
         self.left_out: dict[int, Prediction] = {}
 
     def _blend(self, smoothed: Smoothed, parts: list[Part | None]) -> Blend:
@@ -115,6 +117,7 @@ class BlendLearner:
             rows = as_seen_from(self.smoothing.rows, blend.coordinates.n_categories, train, held)
             self.grown[i] = [True] * len(SMOOTH) + [p is not None for p in blend.parts.values()]
             self.columns[i] = blend.each_part(encoded, rows, used)
+            self.terms[i] = blend.terms(encoded)
             self.log_variances[i] = blend.log_variances(rows, used)
 
         for at in range(0, len(numbers), FOLDS_AT_ONCE):
@@ -203,7 +206,8 @@ class BlendLearner:
 
     def _keep(self, numbers: list[int], mixture: Mixture, centres: list[Floats]) -> None:
         for i, own in zip(numbers, centres, strict=True):
-            self.left_out[i] = Prediction(own, disagreement=mixture.disagreement(self.columns[i]))
+            disagreement = mixture.disagreement(self.columns[i])
+            self.left_out[i] = Prediction(own, terms=self.terms[i], disagreement=disagreement)
 
     def _rehearse(self, mixture: Mixture) -> Mixture:
         """Predict all the folds that are left, and find what to guess beyond the range."""

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from surefoot.arrays import Floats, Table
 from surefoot.columns.transform import Transform
+from surefoot.terms import Terms
 
 
 class Disagreement(NamedTuple):
@@ -21,12 +22,14 @@ class Prediction(NamedTuple):
     `means` is None unless the predictor has means of its own, in the target's units. `quantiles`
     is None unless it has quantiles of its own, and gives them at `curves.LEVELS`. `variances` is
     None unless it knows how unsure it is, and gives each row's variance over that of the noise.
+    `terms` are any more that bear on the size of its errors.
     """
 
     centres: Floats
     means: Floats | None = None
     quantiles: Callable[[], Floats] | None = None
     variances: Callable[[], Floats] | None = None
+    terms: Terms | None = None
     disagreement: Disagreement | None = None
 
 

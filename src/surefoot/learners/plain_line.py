@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.space import centres_and_spreads, snap
 from surefoot.columns.transform import Transform
 from surefoot.learners.ridge import Design, Ridge
@@ -56,6 +56,11 @@ class LineAxes:
     @staticmethod
     def _logged(cells: Floats, floors: Floats) -> Floats:
         return np.log(np.maximum(cells, floors), out=cells.copy(), where=floors > 0)
+
+    def below_floors(self, rows: Floats) -> Bools:
+        """Whether each row lies where a logarithm cannot follow."""
+        logged = self.floors > 0
+        return np.asarray((rows[:, self.columns[logged]] < self.floors[logged]).any(axis=1))
 
     def __call__(self, rows: Floats) -> Floats:
         values = self._logged(rows[:, self.columns], self.floors)

@@ -39,12 +39,14 @@ def map_holes(reference: Reference, alpha: float) -> list[Hole]:
     radii = Neighbours(points).query(centres, 1)[0][:, 0]
     for *outward, offset in hull.equations:
         radii = np.minimum(radii, -(centres @ outward + offset))
+    # The samples of one town count for the ground that they cover.
+    n = len(np.unique(points // np.sqrt(hull.volume / len(points) / 4), axis=0))
     holes: list[Hole] = []
     for _ in range(MOST_PER_VIEW):
         centre, radius = centres[radii.argmax()], max(radii.max(), 0)
-        missing = len(points) * np.pi * radius**2 / hull.volume
+        missing = n * np.pi * radius**2 / hull.volume
         # Scattered samples leave twice as many empty circles, whose areas follow a gamma law.
-        chance = 2 * len(points) * (1 + missing) * np.exp(-missing)
+        chance = 2 * n * (1 + missing) * np.exp(-missing)
         if chance >= alpha:
             break
         low, middle, high = origin + (centre + radius * np.array([[-1], [0], [1]])) / stretch

@@ -17,6 +17,7 @@ from surefoot.terms import AVERAGE_ERRORS, EXPLAINED, Term, Terms
 # The errors that a unit of each distance is expected to add, before holes are rehearsed. They were
 # tuned on the carved main tables, the maps and tables drawn by lot.
 NEAREST, GAP, OUTSIDE = 1.5, 1.0, 0.6
+REACH = 300  # standard deviations beyond the range that count, for a column of full importance
 
 
 @stored("support")
@@ -84,7 +85,11 @@ class Support:
             elif len(values):
                 steps[:, j] = distances_to(x, values)
                 beyond[:, j] = steps[:, j] * ((x < values[0]) | (x > values[-1]))
-        outside = np.sqrt(beyond**2 @ self.relevance)
+        # However far a cell is beyond the range, its column can only matter so much.
+        counted = beyond / np.hypot(1, beyond / (1 + REACH * importances))
+        outside = np.sqrt(counted**2 @ self.relevance)
+        nearest = nearest * np.sqrt((outside**2 + 0.02) / (beyond**2 @ self.relevance + 0.02))
+        steps += counted - beyond
         return {
             "nearest rows": Term(nearest * np.sqrt(self.relevance.max()), NEAREST, AVERAGE_ERRORS),
             # Errors grow quickly on leaving the data, and then slowly.
