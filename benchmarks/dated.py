@@ -32,7 +32,25 @@ def counts_of(package, name, time, unit, *others):
     return load
 
 
+def promotions(n_items=40, n_weeks=160):
+    """Simulated weekly sales. Each item has its own level, season and response to its price."""
+    rng, shape = np.random.default_rng(0), (n_items, n_weeks)
+    on_offer = rng.random(shape) < 0.15
+    prices = rng.uniform(2, 9, (n_items, 1)) * (1 - on_offer * rng.uniform(0.1, 0.35, shape))
+    logs = rng.normal(4, 1, (n_items, 1)) + rng.normal(0, 0.02, shape).cumsum(axis=1)
+    logs += rng.uniform(0, 0.4, (n_items, 1)) * np.sin(2 * np.pi * np.arange(n_weeks) / 52.18)
+    logs += 0.3 * on_offer - rng.uniform(1, 3, (n_items, 1)) * np.log(prices / prices[:, :1])
+    columns = {
+        "item": np.repeat([f"item {k}" for k in range(n_items)], n_weeks),
+        "date": np.tile(pd.date_range("2021-01-04", periods=n_weeks, freq="W-MON"), n_items),
+        "price": prices.ravel().round(2),
+        "offer": 1.0 * on_offer.ravel(),
+    }
+    return pd.DataFrame(columns), 1.0 * rng.poisson(np.exp(rng.normal(logs, 0.1))).ravel()
+
+
 MAIN = {
+    "promotions": promotions,
     "Chicago": columns_of("modeldata", "Chicago", "ridership", "date", "temp", "percip"),
     "Births": columns_of("mosaicData", "Births", "births", "date"),
     "txhousing": columns_of("ggplot2", "txhousing", "sales", "date", "city"),

@@ -22,7 +22,7 @@ NAN = np.nan
         ([True, None, False], "boolean", [1, NAN, 0]),
         (pd.array([True, None, False], "boolean"), "boolean", [1, NAN, 0]),
         ([dt.date(1970, 1, 3), None, dt.date(2500, 1, 1)], "date", [2, NAN, 193579]),
-        (pd.to_datetime(["1970-01-02T14:00+02:00", None]), "date", [1.5, NAN]),
+        (pd.to_datetime(["1970-01-02T12:00+02:00", None]), "date", [1.5, NAN]),
         (pd.period_range("1970-01", periods=2, freq="M"), "date", [0, 31]),
         (pd.to_timedelta(["36h", None]), "number", [1.5, NAN]),
         ([dt.time(6), None], "number", [0.25, NAN]),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surefoot.errors import InputError
+    from surefoot.evaluation.backtest import backtest
     from surefoot.evaluation.comparison import compare
     from surefoot.evaluation.scorers import scorer
     from surefoot.evaluation.stress import stress_test
@@ -37,6 +38,7 @@ _HOMES = {
     "SparsityTest": "sparsity.estimator",
     "SurefootRegressor": "model",
     "TreeRegressor": "regressors.tree",
+    "backtest": "evaluation.backtest",
     "compare": "evaluation.comparison",
     "interval_coverage": "scores",
     "interval_score": "scores",
@@ -61,6 +63,7 @@ __all__ = [
     "SparsityTest",
     "SurefootRegressor",
     "TreeRegressor",
+    "backtest",
     "compare",
     "interval_coverage",
     "interval_score",

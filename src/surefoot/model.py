@@ -17,13 +17,15 @@ from sklearn.utils.validation import check_is_fitted
 from surefoot.answers.audit import Audit, Audited, audit
 from surefoot.answers.comparables import Comparables
 from surefoot.answers.contributions import Contributions
+from surefoot.answers.future import future_rows
 from surefoot.answers.suggestions import suggestions
-from surefoot.answers.totals import Totals, row_values
+from surefoot.answers.totals import Totals, row_values, total_labels
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.joint import joint_coverage
 from surefoot.columns.bounds import Bounds
-from surefoot.columns.cells import collected
+from surefoot.columns.cells import DATE, collected
 from surefoot.columns.location import Location
+from surefoot.columns.public_holidays import Holidays
 from surefoot.columns.response import as_groups, as_sample_weight
 from surefoot.columns.responses import Labels, Responses, as_labels
 from surefoot.columns.training import TrainingRows, identifies
@@ -63,7 +65,10 @@ class SurefootRegressor(IntervalRegressor):
     time_column : str, int or None
         The date or number that orders the rows, if the new rows come later. Intervals are then
         calibrated on later rows predicted from earlier ones, and grow with the horizon. The default
-        model follows the level of each series. Being a little later is no flag.
+        model follows each series. Being a little later is no flag.
+    holidays : str or None
+        A country whose public holidays the dates should carry, such as "DE", or a part of one,
+        such as "DE-BY".
     exposure_column : str, int or None
         A column that the target grows in proportion to, such as years at risk.
     location_columns : pair or None
@@ -120,6 +125,7 @@ class SurefootRegressor(IntervalRegressor):
         *,
         sparsity_test: SparsityTest | None = None,
         time_column: str | int | None = None,
+        holidays: str | None = None,
         exposure_column: str | int | None = None,
         location_columns: Sequence[str | int] | None = None,
         lonlat: bool | None = None,
@@ -132,6 +138,7 @@ class SurefootRegressor(IntervalRegressor):
         self.estimator = estimator
         self.sparsity_test = sparsity_test
         self.time_column = time_column
+        self.holidays = holidays
         self.exposure_column = exposure_column
         self.location_columns = location_columns
         self.lonlat = lonlat
@@ -160,7 +167,7 @@ class SurefootRegressor(IntervalRegressor):
         `sample_weight` is how much each row counts, in the fit and in the coverage.
         """
         X, y = collected(X), collected(y)
-        rows = self._learn_columns(X)
+        rows = self._learn_columns(X, self.time_column)
         responses = Responses.read(y, len(rows))
         self._check_settings(sample_weight is not None, len(responses.names))
         index = row_labels(X, len(rows))
@@ -186,7 +193,8 @@ class SurefootRegressor(IntervalRegressor):
             groups=groups,
             columns=columns,
             training=training,
-            roles=roles,
+            roles=roles.with_series(columns, training.rows),
+            holidays=self._holidays(training.rows),
             estimator=self.estimator,
             test=clone(self.sparsity_test or SparsityTest(n_jobs=self.n_jobs)),
             bounds=self._given_bounds,
@@ -195,6 +203,14 @@ class SurefootRegressor(IntervalRegressor):
             seed=seed_from(self.random_state),
             n_jobs=self.n_jobs,
         )
+
+    def _holidays(self, rows: Floats) -> Holidays | None:
+        if self.holidays is None:
+            return None
+        days = rows[:, np.array(self.columns_.kinds) == DATE].ravel()
+        if self.estimator is not None or not len(days):
+            raise InputError("holidays needs a column of dates, and the default model.")
+        return Holidays.of(self.holidays, days)
 
     @property
     def _given_bounds(self) -> Bounds | None:
@@ -319,6 +335,16 @@ class SurefootRegressor(IntervalRegressor):
             return X
         return NewRows.of(collected(X), self.sparsity_test_, self.targets_[0].roles)
 
+    def future(self, n: int) -> pd.DataFrame:
+        """The next `n` periods of every series, as new rows.
+
+        A predictor that changes within a series, such as a price, is left missing. Fill it in.
+        """
+        check_is_fitted(self)
+        rows = self.training_.rows[self.sparsity_test_.reference_.used]
+        roles = self.targets_[0].roles
+        return self.columns_.decode(future_rows(rows, roles, self.columns_, whole_number(n, "n")))
+
     def forecast(self, X: Table) -> Forecast:
         """Each row's whole distribution."""
         new = self.new_rows(X)
@@ -363,15 +389,16 @@ class SurefootRegressor(IntervalRegressor):
         """The sum of the rows' targets: prediction, lower, upper, rows and how many are flagged.
 
         `by` is a column's name or a label for each row, and gives a total for each label. So is
-        `groups`, for a model that was fitted with groups.
+        `groups`, for a model that was fitted with groups. A list of names as `by` gives a total
+        for each combination of those columns.
         """
         new = self.new_rows(X).tested_at_once(self.n_jobs)
-        labels = pd.Series(["total"] * len(new)) if by is None else row_values(new, by, "by")
+        labels = total_labels(new, by)
         own = None if groups is None else row_values(new, groups, "groups")
 
         def total(target: Target) -> pd.DataFrame:
             (totals := Totals(target, self.sparsity_test_)).add(new, labels, own)
-            return totals.table(coverage).rename_axis(labels.name)
+            return totals.table(coverage).rename_axis([*labels])
 
         return self._for_each(total)
 

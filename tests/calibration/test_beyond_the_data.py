@@ -65,7 +65,7 @@ def test_a_product_does_not_claim_to_know_a_negative_factor():
 
 def test_a_sum_of_whole_numbers_does_not_round_a_fraction_away():
     X = (10 * table(200, 0)[0]).round()
-    found = SurefootRegressor().fit(X, X["a"] + X["b"]).assess(X[:20] + [0, 0.3, 0])
+    found = SurefootRegressor().fit(X, X["a"] + X["b"]).assess(X[:20].add([0, 0.3, 0]))
     assert (X["a"] + X["b"] + 0.3)[:20].between(found["lower"], found["upper"]).all()
 
 

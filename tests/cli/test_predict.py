@@ -142,7 +142,7 @@ def test_dates_that_are_not_all_later_only_suggest_the_time_option(run, houses):
     plain = run("predict new.csv --train past.csv --target price --method tree")
     assert "give --time 'sold'" in plain.err
     assert "--allow-negative lifts that" in plain.err
-    assert plain.table.flagged[10:].all()
+    assert plain.table.flagged[14:].all()
 
 
 def test_new_rows_are_read_in_the_training_files_encoding(run, houses):

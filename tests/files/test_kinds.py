@@ -33,7 +33,7 @@ COUNTER = list(range(12))
         ("zip", ["02134", "10001"] * 6, "category"),
         ("class", ["5A", "5B", "6A"] * 4, "category"),
         ("rank", ["1st", "2nd", "3rd"] * 4, "category"),
-        ("quarter", [f"{1980 + i // 4} Q{i % 4 + 1}" for i in range(7)] * 2, "category"),
+        ("quarter", [f"{1980 + i // 4} Q{i % 4 + 1}" for i in range(7)] * 2, "date"),
         ("band", ["1-5", "6-10"] * 6, "category"),
         ("garden", ["TRUE", "false"] * 6, "category"),
         ("notes", [""] * 12, "empty"),

@@ -33,7 +33,7 @@ def test_the_calendar_agrees_with_pandas(start, hours):
 
 
 def test_only_cycles_that_come_round_are_derived():
-    assert list(derived(pd.date_range("2020", periods=200))) == ["weekday"]
+    assert list(derived(pd.date_range("2020", periods=200))) == ["weekday", "day of the month"]
     assert list(derived(pd.date_range("2020", periods=60, freq="MS"))) == ["season"]
     assert list(derived(2000 + np.arange(60) / 12)) == ["fraction of a year"]
     areas = np.random.default_rng(0).uniform(1800, 2100, 500)

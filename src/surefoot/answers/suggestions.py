@@ -13,6 +13,7 @@ from scipy.linalg import solve_triangular
 
 from surefoot.answers.proposals import proposals
 from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.calendar import Calendar
 from surefoot.columns.coordinates import Coordinates, fences
 from surefoot.columns.encoding import Columns
 from surefoot.columns.training import blanked
@@ -96,7 +97,8 @@ def _task(target: Target, columns: Columns) -> Task:
     reference = target.support.reference
     rows = reference.table[reference.used]
     y = target.y[reference.used] / target.roles.exposures(rows)
-    coordinates = Coordinates.learn(rows, columns.n_categories, columns.kinds, reference.location)
+    calendar = Calendar.learn(rows, columns.kinds)
+    coordinates = Coordinates.learn(rows, columns.n_categories, calendar, reference.location)
     z = target.inner.transform.learnt(np.clip(y, *fences(y, 1)))
     placed = blanked(coordinates(rows), [target.roles.exposure])
     return Task.plain(placed, z, reference.groups, coordinates)

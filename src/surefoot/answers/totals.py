@@ -112,9 +112,10 @@ class Totals:
         self.kept: list[Floats] = []  # rows of a total's number, a lot, and quantiles
         self.rng, self.knows_groups = np.random.default_rng(0), True
 
-    def add(self, new: NewRows, labels: pd.Series, groups: pd.Series | None) -> None:
+    def add(self, new: NewRows, labels: pd.DataFrame, groups: pd.Series | None) -> None:
+        """A row's `labels` name its total."""
         self.knows_groups &= groups is not None
-        totals = numbered(labels, self.numbers)
+        totals = numbered(_combined(labels), self.numbers)
         if len(self.numbers) > MOST_TOTALS:
             raise InputError(
                 f"There are more than {MOST_TOTALS:,} totals. Group the rows more coarsely."
@@ -249,7 +250,29 @@ class Totals:
             "flagged": self.sums["flagged"].to_numpy(np.int64),
         }
         table = pd.DataFrame(found, pd.Index([*self.numbers]))
-        return table.iloc[np.argsort(pd.factorize(table.index, True, False)[0], kind="stable")]
+        each = map(table.index.get_level_values, reversed(range(table.index.nlevels)))
+        return table.iloc[np.lexsort([pd.factorize(own, True, False)[0] for own in each])]
+
+
+def _combined(labels: pd.DataFrame) -> pd.Series:
+    """One label for each row."""
+    if labels.shape[1] == 1:
+        return labels.iloc[:, 0]
+    cells = labels.astype(object).where(labels.notna(), None)
+    return pd.Series([*cells.itertuples(index=False, name=None)], dtype=object)
+
+
+def total_labels(new: NewRows, by: Any) -> pd.DataFrame:
+    """A list is taken for names if each of them names a different column."""
+    if by is None:
+        return pd.Series(["total"] * len(new)).to_frame(None)
+    names = [by]
+    if isinstance(by, list | tuple) and by and all(isinstance(name, str) for name in by):
+        known = set(pd.DataFrame(as_frame_or_numbers(new.X)).columns)
+        if len(set(by)) == len(by) and (known >= set(by) or len(by) != len(new)):
+            names = list(by)
+    each = [row_values(new, name, "by").reset_index(drop=True) for name in names]
+    return pd.concat(each, axis=1).set_axis(pd.Index([own.name for own in each], object), axis=1)
 
 
 def row_values(new: NewRows, given: Any, what: str) -> pd.Series:

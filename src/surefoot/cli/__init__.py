@@ -14,6 +14,7 @@ from surefoot.cli.commands.audit import audit
 from surefoot.cli.commands.check.command import check
 from surefoot.cli.commands.compare.command import compare
 from surefoot.cli.commands.fit import fit
+from surefoot.cli.commands.forecast.command import forecast
 from surefoot.cli.commands.predict.command import predict
 from surefoot.cli.commands.simulate.command import simulate
 from surefoot.cli.commands.suggest.command import suggest
@@ -29,6 +30,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(no_args_is_help=True)(predict)
+app.command(no_args_is_help=True)(forecast)
 app.command(no_args_is_help=True)(fit)
 app.command(no_args_is_help=True)(check)
 app.command(no_args_is_help=True)(audit)

@@ -38,6 +38,7 @@ class Answering:
         self.finder = Comparables(targets, test, model.labels_) if questions.n_comparables else None
         self.comparables: list[Rows] = []
         divisions = [None] * questions.total + [*filter(None, [questions.total_by])]
+        self.divided_by = job.sources[-1].each_named(questions.total_by or "of")
         self.sums = {by: [Totals(target, test) for target in targets] for by in divisions}
 
     def _compared(self, block: Block, finder: Comparables) -> Columns:
@@ -67,7 +68,9 @@ class Answering:
         new, groups = self.model.new_rows(block.X).knowing(scored.tested), self.job.groups_of(block)
         self.review.add(new.rows, scored.assessed, block.y, groups)
         for by, each in self.sums.items():
-            labels = pd.Series(["total"] * len(new)) if by is None else block.others[by]
+            labels = pd.DataFrame({"of": ["total"] * len(new)})
+            if by is not None:
+                labels = pd.DataFrame({name: block.others[name] for name in self.divided_by})
             for totals in each:
                 totals.add(new, labels, groups)
         compared = {} if self.finder is None else dict(self._compared(block, self.finder))
@@ -91,7 +94,7 @@ class Answering:
 
     @lazy
     def totals(self) -> pd.DataFrame | None:
-        """The first column has the labels. Several targets stand side by side."""
+        """The first columns have the labels. Several targets stand side by side."""
         tables = []
         for each in reversed(self.sums.values()):
             found = [totals.table(self.questions.coverage) for totals in each]
@@ -99,14 +102,26 @@ class Answering:
                 own.iloc[:, :3].add_prefix(p) for own, p in zip(found, self.prefixes, strict=True)
             ]
             table = pd.concat([*ends, found[0].iloc[:, 3:]], axis=1)
-            if len(self.sums) > 1 or table.index.dtype.kind == "f":
-                table.index = pd.Index([label_text(label) for label in table.index])
-            tables.append(table)
-        if not tables:
-            return None
-        return pd.concat(tables).reset_index(
-            names=self.questions.total_by or "of", allow_duplicates=True
-        )
+            labels = table.index.to_frame(index=False).set_axis(range(table.index.nlevels), axis=1)
+            for k, own in labels.items():
+                if len(self.sums) > 1 or own.dtype.kind == "f":
+                    labels[k] = [label_text(label) for label in own]
+            labels = labels.reindex(columns=range(len(self.divided_by)), fill_value="total")
+            labels.columns = self.divided_by
+            tables.append(pd.concat([labels, table.reset_index(drop=True)], axis=1))
+        return pd.concat(tables, ignore_index=True) if tables else None
+
+    @property
+    def totals_by_one_label(self) -> pd.DataFrame | None:
+        """For sentences and pictures, which name a combination as "north, May"."""
+        if (table := self.totals) is None or (n := len(self.divided_by)) == 1:
+            return table
+        rows = table.iloc[:, :n].itertuples(index=False)
+        labels = [", ".join(map(label_text, own)) for own in rows]
+        labels[len(labels) - self.questions.total :] = ["total"] * self.questions.total
+        found = table.iloc[:, n:].copy()
+        found.insert(0, " and ".join(self.divided_by), labels)
+        return found
 
     def sheets(self) -> dict[str, list[Rows]]:
         found = {

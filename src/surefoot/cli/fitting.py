@@ -8,9 +8,9 @@ import pandas as pd
 from surefoot.cli.methods import SETTINGS, make_estimator
 from surefoot.cli.options import Amount
 from surefoot.cli.terminal import compile_notice, working
+from surefoot.columns.text import fold_names
 from surefoot.columns.training import ROW_NUMBERS
 from surefoot.errors import InputError
-from surefoot.files.cells.text import fold_names
 from surefoot.files.schema import Schema
 from surefoot.files.training import Training
 from surefoot.model import SurefootRegressor
@@ -25,12 +25,14 @@ def fit_model(
     alpha: float,
     allow_negative: bool,
     bounds: tuple[Amount | None, Amount | None] | None,
+    holidays: str | None = None,
 ) -> SurefootRegressor:
     assert training.y is not None
     model = SurefootRegressor(
         estimator=make_estimator(method),
         sparsity_test=SparsityTest(alpha=alpha, n_jobs=SETTINGS["n_jobs"]),
         time_column=training.time_column,
+        holidays=holidays,
         exposure_column=training.schema.exposure,
         location_columns=training.schema.location or None,
         lonlat=training.schema.lonlat,

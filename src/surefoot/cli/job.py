@@ -63,6 +63,17 @@ class Paths:
     def inputs(self) -> list[Path]:
         return [path for path in (self.train, self.new, self.model) if path is not None]
 
+    def checked_output(self) -> Path | None:
+        """Refuse bad destinations before the long work. None is standard output."""
+        if self.new == self.train == STANDARD_INPUT:
+            raise InputError("Standard input can be NEW or TRAIN, but not both.")
+        output = None if self.output == Path("-") else self.output
+        if output is not None:
+            check_destination(output, self.inputs, is_raster(self.new))
+        if self.report is not None:
+            check_report(self.report, self.inputs, output)
+        return output
+
 
 @dataclass
 class Job:
@@ -152,14 +163,7 @@ def open_job(
     wanted: Wanted | None = None,
 ) -> Iterator[Job]:
     """With the `schema` of a saved model, there are no training rows to read."""
-    if paths.new == paths.train == STANDARD_INPUT:
-        raise InputError("Standard input can be NEW or TRAIN, but not both.")
-    output = None if paths.output == Path("-") else paths.output
-    inputs = paths.inputs
-    if output is not None:
-        check_destination(output, inputs, is_raster(paths.new))
-    if paths.report is not None:
-        check_report(paths.report, inputs, output)
+    output, inputs = paths.checked_output(), paths.inputs
     one_sheet = schema is None and paths.train is None and paths.train_sheet is None
     named = roles.single_columns
     training, sources = None, list[Source]()

@@ -204,6 +204,24 @@ Bounds = Annotated[
         "it, they are read from the training rows.",
     ),
 ]
+Holidays = Annotated[
+    str | None,
+    typer.Option(metavar="COUNTRY", help="Learn the effect of its public holidays: DE, or DE-BY."),
+]
+Quantiles = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SHARE", help="Also give this quantile, such as 0.95. May be repeated."),
+]
+Total = Annotated[
+    bool, typer.Option("--total", help="Also give the sum of all new rows, with its interval.")
+]
+TotalBy = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="Also give a total for each value of this column, or each combination of a,b.",
+    ),
+]
 Weight = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="How much each training row counts.")
 ]

@@ -46,7 +46,7 @@ class Report:
         n = min(answering.questions.n_comparables or USUAL_COMPARABLES, MOST_COMPARABLES)
         with working("Drawing the report"):
             page = predict_page(
-                self.trained, self.digest, subject, answering.review, answering.totals
+                self.trained, self.digest, subject, answering.review, answering.totals_by_one_label
             )
             n_warnings = len(answering.review.warnings)
             page.points[n_warnings:n_warnings] = first

@@ -23,7 +23,7 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from surefoot.files.cells.text import as_text
+from surefoot.columns.text import as_text
 from surefoot.files.writers.rows import Rows
 
 SHOWN_ROWS = 200

@@ -8,6 +8,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 from sklearn.utils import check_array
 
@@ -93,6 +94,16 @@ def kind_of(cells: pd.Series, name: str) -> str:
     return CATEGORY
 
 
+def zone_of(cells: pd.Series) -> str | None:
+    """The name of a column's time zone, if it has one that can be found again by name."""
+    if not isinstance(cells.dtype, pd.DatetimeTZDtype):
+        return None
+    try:
+        return pa.timestamp("s", cells.dt.tz).tz
+    except (pa.ArrowException, TypeError):
+        return None
+
+
 def holds_durations(cells: pd.Series) -> bool:
     """Or times of day, which are durations since midnight."""
     if cells.dtype.kind in "fiub":
@@ -100,11 +111,18 @@ def holds_durations(cells: pd.Series) -> bool:
     return bool(pd.api.types.infer_dtype(cells.dropna()).startswith("time"))
 
 
-def _days(cells: pd.Series) -> pd.Series:
+def _days(cells: pd.Series, zone: str | None) -> pd.Series:
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
     if cells.dtype.kind in "fiub":
         raise ValueError("it holds numbers")
+    if zone is not None and isinstance(cells.dtype, pd.DatetimeTZDtype):
+        cells = cells.dt.tz_convert(zone).dt.tz_localize(None)
+    elif zone is not None and cells.dtype.kind != "M":
+        codes, distinct = pd.factorize(cells)
+        stamps = [pd.to_datetime(own, format="ISO8601") for own in distinct]
+        clocks = [own.tz_convert(zone).tz_localize(None) if own.tz else own for own in stamps]
+        cells = pd.Series(pd.DatetimeIndex([*clocks, pd.NaT])[codes])
     moments = pd.to_datetime(cells, utc=True, format="ISO8601").dt.tz_localize(None).to_numpy()
     return pd.Series((moments - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
 
@@ -120,8 +138,11 @@ def _amounts(cells: pd.Series) -> pd.Series:
     return cells.where(cells.notna(), np.nan) if cells.dtype == object else cells
 
 
-def as_numbers(cells: pd.Series, kind: str, name: str) -> Floats:
-    """A column as floats with NaN where missing. Dates are days since 1970; durations are days."""
+def as_numbers(cells: pd.Series, kind: str, name: str, zone: str | None = None) -> Floats:
+    """A column as floats with NaN where missing. Dates are days since 1970; durations are days.
+
+    Times are those on the clocks of the `zone`, or of UTC.
+    """
     if not cells.notna().any():
         return np.full(len(cells), np.nan)
     if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -129,7 +150,7 @@ def as_numbers(cells: pd.Series, kind: str, name: str) -> Floats:
     if kind == BOOLEAN and cells.dtype.kind not in "fiub":
         cells = cells.map(lambda cell: _TRUTHS.get(str(cell).lower(), cell), na_action="ignore")
     try:
-        converted = _days(cells) if kind == DATE else _amounts(cells)
+        converted = _days(cells, zone) if kind == DATE else _amounts(cells)
         return converted.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         cause = str(error).splitlines()[0].split(". You might")[0]

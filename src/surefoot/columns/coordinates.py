@@ -108,9 +108,8 @@ class Coordinates:
 
     @classmethod
     def learn(
-        cls, rows: Floats, n_categories: Ints, kinds: list[str], location: Location | None = None
+        cls, rows: Floats, n_categories: Ints, calendar: Calendar, location: Location | None = None
     ) -> "Coordinates":
-        calendar = Calendar.learn(rows, kinds)
         more = np.append(
             calendar.n_categories, np.zeros(1 if location and location.curved else 0, np.int64)
         )

@@ -21,8 +21,10 @@ from surefoot.columns.cells import (
     holds_durations,
     kind_of,
     label,
+    zone_of,
 )
 from surefoot.columns.folding import Folding
+from surefoot.columns.time_codes import CODES, as_codes, as_moments, spelling_of
 from surefoot.errors import InputError
 from surefoot.stored import stored
 from surefoot.wording import clock_text
@@ -87,10 +89,12 @@ class Columns:
     named: bool
     folding: Folding | None = None
     durations: list[int] = field(default_factory=list)  # the numbers that are days
+    zones: dict[int, str] = field(default_factory=dict)  # of the dates that had one
+    spellings: dict[int, str] = field(default_factory=dict)  # of a time that came as text or codes
 
     @classmethod
-    def learn(cls, X: Table) -> tuple["Columns", Floats]:
-        """The columns of a training table, and the table encoded."""
+    def learn(cls, X: Table, time: str | int | None = None) -> tuple["Columns", Floats]:
+        """The columns of a training table, and the table encoded. `time` may name one."""
         if sparse.issparse(X):
             _check_size(*X.shape)
         if folding := Folding.learn(X):
@@ -101,11 +105,20 @@ class Columns:
         _check_size(*table.shape)
         p, named = table.shape[1], _has_names(table)
         columns = cls([f"x{j}" for j in range(p)], [NUMBER] * p, [[] for _ in range(p)], named)
+        if isinstance(table, pd.DataFrame) and named:
+            columns.names = [str(name) for name in table.columns]
+        if time is not None:
+            j = columns.find(time)
+            cells, name = pd.DataFrame(table).iloc[:, j], columns.names[j]
+            if kind_of(cells, name) != DATE and (spelling := spelling_of(cells, name)):
+                columns.kinds[j], columns.spellings[j] = DATE, spelling
         if isinstance(table, pd.DataFrame):
-            if named:
-                columns.names = [str(name) for name in table.columns]
             for j, (name, (_, cells)) in enumerate(zip(columns.names, table.items(), strict=True)):
+                if j in columns.spellings:
+                    continue
                 columns.kinds[j] = kind_of(cells, name)
+                if zone := zone_of(cells):
+                    columns.zones[j] = zone
                 if columns.kinds[j] == CATEGORY:
                     columns.categories[j] = _categories(cells, name)
                 elif holds_durations(cells):
@@ -124,6 +137,11 @@ class Columns:
     def n_categories(self) -> Ints:
         """The number of categories in each column, 0 where it is not categorical."""
         return np.array([len(categories) for categories in self.categories], np.int64)
+
+    @property
+    def coded(self) -> list[int]:
+        """The dates that came as numbers, such as 202053."""
+        return [j for j, spelling in self.spellings.items() if spelling in CODES]
 
     @property
     def n_given(self) -> int:
@@ -181,8 +199,10 @@ class Columns:
         return rows
 
     def _encode_column(self, j: int, cells: pd.Series) -> Floats:
+        if j in self.spellings and kind_of(cells, self.names[j]) != DATE:
+            cells = as_moments(cells, self.spellings[j], self.names[j])
         if self.kinds[j] != CATEGORY:
-            return as_numbers(cells, self.kinds[j], self.names[j])
+            return as_numbers(cells, self.kinds[j], self.names[j], self.zones.get(j))
         places, values = pd.factorize(cells)
         known = pd.Index(self.categories[j], dtype=object)
         if pd.api.types.infer_dtype(values) == "boolean":  # a file may have spelt them TRUE or true
@@ -198,6 +218,11 @@ class Columns:
             if kind == CATEGORY:
                 codes = np.nan_to_num(x, nan=-1).astype(np.int64)
                 table[j] = pd.Categorical.from_codes(codes, self.categories[j])
+            elif j in self.coded and not np.isnan(x).any():
+                table[j] = as_codes(as_dates(x), self.spellings[j])
+            elif j in self.zones:
+                first = np.ones(len(x), np.bool_)  # of an hour that the clocks go through twice
+                table[j] = as_dates(x).tz_localize(self.zones[j], first, "shift_forward")
             elif kind == DATE:
                 table[j] = as_dates(x)
             elif kind == BOOLEAN and np.isin(x, [0, 1]).all():

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import _safe_indexing
 
 from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.calendar import Calendar
 from surefoot.columns.cells import collected
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
@@ -112,7 +113,9 @@ def stress_test(
         raise InputError(f"A stress test needs at least {FEWEST_ROWS} rows, and there are {n}.")
     reference = Reference(rows, n_categories, codes, np.arange(n), [], None, n)
     leading = leading_columns(reference, relevance(rows, n_categories, response, None))
-    points = np.nan_to_num(Coordinates.learn(rows, n_categories, columns.kinds)(rows)[:, leading])
+    points = np.nan_to_num(
+        Coordinates.learn(rows, n_categories, Calendar([], []))(rows)[:, leading]
+    )
     rng = np.random.default_rng(seed_from(random_state))
     results = [
         _try(model, X, response, None if groups is None else codes, fold, coverage)

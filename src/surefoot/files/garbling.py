@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from surefoot.columns.text import fold_names, tidy
 from surefoot.errors import InputError
-from surefoot.files.cells.text import fold_names, tidy
 from surefoot.files.schema import Schema
 from surefoot.files.source import Source
 

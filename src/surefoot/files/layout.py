@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from surefoot.arrays import Ints
+from surefoot.columns.text import as_text, fold_names, mask, tidy
 from surefoot.errors import InputError
-from surefoot.files.cells.text import as_text, fold_names, mask, tidy
 from surefoot.files.source import Cells, Source, note
 from surefoot.files.totals import KnownLabels, Subtotals, ends_in_totals
 from surefoot.wording import count

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from surefoot.columns.dates import zone_marks
+from surefoot.columns.text import DASHES, as_text, fold, missing_as_null, tidy
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
 from surefoot.files.cells.categories import learn_categories, note_merged, read_categories
 from surefoot.files.cells.kinds import guess_kind
 from surefoot.files.cells.numerals import Numerals
-from surefoot.files.cells.text import DASHES, as_text, fold, missing_as_null, tidy
 from surefoot.files.cells.values import (
     Spelling,
     ValueReader,
@@ -80,7 +81,7 @@ class _Others:
         self.reader, self.schema, self.wanted, source = reader, schema, wanted, reader.source
         group = schema.column_of("group")
         self.labels = [
-            *wanted.labels,
+            *(name for typed in wanted.labels for name in source.each_named(typed)),
             *([group] if group and source.find(group) is not None else []),
         ]
         self.kinds = dict[str, str]({group: "category"} if group else {})
@@ -99,7 +100,7 @@ class _Others:
                 if len(keys.unique()) > len(np.unique(numbers[~np.isnan(numbers)])):
                     self.kinds[name] = "category"
         if self.kinds[name] == "date":
-            return pd.Series(self.reader.dates(cells, place, ""))
+            return pd.Series(self.reader.dates(cells, place, "", name in self.schema.local_times))
         if self.kinds[name] == "number":
             return pd.Series(self.reader.numbers(cells, place)[0])
         found = read_categories(own, self.known[name])
@@ -159,7 +160,7 @@ def read_new(
             if schema.kinds[name] == "number":
                 columns[name] = numbers[place] = _numbers(reader, cells, place, schema, name)
             elif schema.kinds[name] == "date":
-                columns[name] = reader.dates(cells, place, "It held dates in training.")
+                columns[name] = _dates(reader, cells, place, schema, name)
             else:
                 columns[name] = read_categories(cells.columns[place], schema.categories[name])
                 garbling.check_categories(name, columns[name], cells.rows)
@@ -214,6 +215,15 @@ def _places(source: Source, schema: Schema) -> dict[str, int]:
                 f"{name!r}."
             )
     return {name: place for place, name in taken.items()}
+
+
+def _dates(reader: ValueReader, cells: Cells, place: int, schema: Schema, name: str) -> np.ndarray:
+    if schema.local_times.get(name) is False and zone_marks(cells.columns[place])[1]:
+        raise InputError(
+            f"{reader.source.label}: {name!r} is in UTC, but training had local times, such as "
+            "08:00+02:00. Write both alike."
+        )
+    return reader.dates(cells, place, "It held dates in training.", name in schema.local_times)
 
 
 def _numbers(

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from surefoot.columns.location import are_degrees
+from surefoot.columns.text import fold_names
 from surefoot.errors import InputError
 from surefoot.files.cells.numerals import Numerals
-from surefoot.files.cells.text import fold_names
 from surefoot.files.cells.values import Spelling, ValueReader
 from surefoot.files.formats.raster import Raster
 from surefoot.files.source import Cells, Source, note

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from surefoot.columns.encoding import Columns
+from surefoot.columns.text import fold_names
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
-from surefoot.files.cells.text import fold_names
 from surefoot.stored import stored
 
 PREDICTOR_KINDS = ("number", "date", "category")
@@ -27,6 +27,8 @@ class Schema:
     encoding : that of a training file that was not Unicode.
     exposure : the number column that the target grows in proportion to.
     location, lonlat : any coordinates, east first, and whether they are degrees.
+    local_times : the date columns that had offsets from UTC, and are read as they are written.
+        For each, whether some of its times were marked as UTC too.
     """
 
     targets: list[str] = field(default_factory=list)
@@ -41,6 +43,7 @@ class Schema:
     location: list[str] = field(default_factory=list)
     lonlat: bool = False
     encoding: str | None = None
+    local_times: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def of(cls, columns: Columns) -> "Schema":
@@ -51,6 +54,10 @@ class Schema:
             schema.categories[name] = ["True", "False"] if kind == "boolean" else known
             schema.units[name], schema.largest[name] = "", 1.0
         schema.units |= {columns.names[j]: durations.UNIT for j in columns.durations}
+        schema.kinds |= {columns.names[j]: "number" for j in columns.coded}
+        schema.local_times = {
+            columns.names[j]: False for j, zone in columns.zones.items() if zone != "UTC"
+        }
         return schema
 
     def name_targets(self, names: list[str]) -> None:

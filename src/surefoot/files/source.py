@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from surefoot.columns.limits import MAX_COLUMNS
+from surefoot.columns.text import as_text, fold_names
 from surefoot.errors import InputError
-from surefoot.files.cells.text import as_text, fold_names
 from surefoot.lazy import lazy
 
 # Cells rather than rows, so that a block of a wide table is no larger than one of a narrow table.
@@ -85,6 +85,10 @@ class Source:
                 f"{name!r}. Rename one."
             )
         return places[0] if places else None
+
+    def each_named(self, typed: str) -> list[str]:
+        """Such a name as `a,b` is two columns, unless one column has it."""
+        return [typed] if self.find(typed) is not None else typed.split(",")
 
     def require(self, name: str, advice: str = "") -> int:
         place = self.find(name)

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surefoot.arrays import Bools, Floats, Ints
+from surefoot.columns.text import MIXED, as_text, fold, mask, matches, tidy
 from surefoot.files.cells.numerals import Numerals
-from surefoot.files.cells.text import MIXED, as_text, fold, mask, matches, tidy
 from surefoot.files.source import Cells, Source
 
 _SUMS = (

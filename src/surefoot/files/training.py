@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from surefoot.columns.dates import zone_marks
 from surefoot.columns.limits import MAX_CATEGORIES, MAX_TRAINING_ROWS
 from surefoot.columns.location import are_degrees, is_north_first
+from surefoot.columns.text import missing_as_null
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
 from surefoot.files.cells.categories import learn_categories, note_merged, read_categories
 from surefoot.files.cells.kinds import guess_kind
-from surefoot.files.cells.text import missing_as_null
 from surefoot.files.cells.values import (
     Spelling,
     ValueReader,
@@ -181,7 +182,10 @@ def _predictors(
             f"If the column is not {kinds[name]}s, give --category {name!r} or --ignore {name!r}."
         )
         if kinds[name] == "date":
-            return reader.dates(cells, places[name], advice)
+            is_local, has_utc = zone_marks(cells.columns[places[name]])
+            if is_local:
+                schema.local_times[name] = has_utc
+            return reader.dates(cells, places[name], advice, is_local)
         return _numbers(reader, cells, places[name], schema, advice)
 
     columns: dict[str, Any] = {
@@ -218,8 +222,7 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
         "category": roles.categories,
     }.items():
         for typed in names or ():
-            # "a,b" is two columns, unless one column has that name.
-            for name in [typed] if source.find(typed) is not None else typed.split(","):
+            for name in source.each_named(typed):
                 place = source.require(name)
                 if told.setdefault(place, kind) != kind:
                     raise InputError(f"{name!r} is given two uses: {told[place]} and {kind}.")

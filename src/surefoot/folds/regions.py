@@ -59,10 +59,10 @@ def stress_holes(
 def later_periods(time: Floats, groups: Ints, rng: np.random.Generator) -> list[Fold]:
     """Predict each of the last five tenths of the rows from all that came before it.
 
-    A short table starts sooner, so that it has the 19 rows which a 90% interval needs.
+    A short table starts as soon as a third of the way, for more rows to calibrate on.
     """
     known, places = np.sort(time[~np.isnan(time)]), shuffle_groups(groups, rng)
-    first = min(len(known) // 2, max(len(known) - 20, 3))
+    first = min(len(known) // 2, max(len(known) - 20, len(known) // 3, 3))
     starts = known[first + np.arange(5) * (len(known) - first) // 5] if len(known) else known
     folds = [
         fold

@@ -180,6 +180,7 @@ class Backfitting:
                 others = self._backfit(errors, self.weights * ~held, tune=False)
                 own = replace(others, rise=offsets.rise)(self.rows[held])
                 found.totals[held] = own.totals
+                found.in_time[held] = own.in_time
                 found.features[held] = own.features
         found.features[:, 1::2] *= N_INNER_FOLDS / (N_INNER_FOLDS - 1)  # the counts of rows
         return found

@@ -1,6 +1,6 @@
 """The default model: smooth trends and other parts, each with a weight."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from surefoot.arrays import Floats, Table
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.training import blanked
 from surefoot.columns.transform import Transform
+from surefoot.learners.following import Following
 from surefoot.learners.learner import Disagreement, Prediction
 from surefoot.learners.offsets import Offsets
 from surefoot.learners.part import Base, Part
@@ -95,7 +96,7 @@ class Blend:
     kernel: KernelExpansion
     line: PlainLine
     offsets: Offsets
-    parts: dict[str, Part | None]
+    parts: dict[str, Part | Following | None]
     low: Floats
     high: Floats
     weights: Floats
@@ -119,25 +120,45 @@ class Blend:
 
     def _used(self, weights: Floats) -> dict[int, Part]:
         numbered = enumerate(self.parts.values(), len(SMOOTH))
-        return {k: part for k, part in numbered if part and weights[..., k].any()}
+        return {k: part for k, part in numbered if isinstance(part, Part) and weights[..., k].any()}
 
-    def each_part(self, encoded: Floats, rows: Floats, weights: Floats) -> Floats:
+    @property
+    def _following(self) -> dict[int, Following]:
+        numbered = enumerate(self.parts.values(), len(SMOOTH))
+        return {k: part for k, part in numbered if isinstance(part, Following)}
+
+    def _base(self, encoded: Floats, edge: Floats) -> Base:
+        shared = self.offsets(edge)
+        fits = Trend(self.basis, self.kernel)(edge) + shared.totals[:, None]
+        return Base(fits, shared.totals, shared.features, shared.in_time, encoded)
+
+    def moved_on(self, encoded: Floats, y: Floats) -> "Blend":
+        """With these rows in its series."""
+        if not self._following:
+            return self
+        base, z = self._base(encoded, self._near(self.coordinates(encoded), 0)), self.transform(y)
+        parts = {
+            name: part.moved_on(z, base) if isinstance(part, Following) else part
+            for name, part in self.parts.items()
+        }
+        return replace(self, parts=parts)
+
+    def each_part(self, encoded: Floats, rows: Floats, weights: Floats) -> tuple[Floats, Terms]:
         """Each part's value, and its changes beyond its reach and in time, `(n, parts, 3)`.
 
-        `rows` are the `encoded` ones in the coordinates. A part without weight is not worked out.
+        Also the terms for the scale. `rows` are the `encoded` ones in the coordinates. A part
+        without weight is not worked out.
         """
         trend = Trend(self.basis, self.kernel)
         edge = self._near(rows, 0)
-        smooth = trend(edge)
-        shared = self.offsets(edge)
-        base = Base(smooth + shared.totals[:, None], shared.totals, shared.features)
+        base = self._base(encoded, edge)
 
         beyond = np.nan_to_num(blanked(rows - edge, [self.offsets.time]))
         distances = np.abs(beyond).max(axis=1)
         slopes = np.zeros(len(rows))
         if (out := distances > 0).any():
             inner = self._near(edge[out] - beyond[out] / distances[out, None], 0)
-            slopes[out] = smooth[out, SURFACE] - trend(inner)[:, SURFACE]
+            slopes[out] = (base.fits[:, SURFACE] - base.offsets)[out] - trend(inner)[:, SURFACE]
 
         values = base.fits[:, [LINE, CURVE, SURFACE, *[LINE] * (1 + len(self.parts))]]
         reaches = np.zeros(values.shape[1])
@@ -148,9 +169,17 @@ class Blend:
         changes = slopes[:, None] * np.maximum(distances[:, None] - reaches, 0)
         at_edge, at_row = self.transform(self.line(self.coordinates.derived(encoded))).T
         values[:, PLAIN] = at_edge
-        changes[:, PLAIN] = (at_row - at_edge) * (1 - self._stranded(encoded))
-        onward = np.outer(self.offsets.onward(rows), np.arange(values.shape[1]) != PLAIN)
-        return np.dstack([values, changes, onward])
+        stranded = self._stranded(encoded)
+        changes[:, PLAIN] = (at_row - at_edge) * (1 - stranded)
+        terms = {"below a logarithm": Term(stranded, 3.0, DIRECT)}
+        in_time = np.arange(values.shape[1]) != PLAIN
+        onward = np.outer(self.offsets.onward(rows), in_time)
+        for k, following in self._following.items():
+            values[:, k], overruling, own = following.answer(base)
+            values += np.outer(overruling, in_time) * (values[:, [k]] - values)
+            onward *= np.outer(1 - overruling, np.arange(values.shape[1]) != k)
+            terms |= own
+        return np.dstack([values, changes, onward]), terms
 
     def log_variances(self, rows: Floats, weights: Floats) -> Floats:
         """Over the noise's: of each part that knows its own, and last of the offsets."""
@@ -165,9 +194,6 @@ class Blend:
         """The plain line finds a product by logarithms. Past zero, its share has no answer."""
         below = self.line.axes.below_floors(self.coordinates.derived(encoded))
         return np.asarray(below * self.weights[PLAIN] ** 2)
-
-    def terms(self, encoded: Floats) -> Terms:
-        return {"below a logarithm": Term(self._stranded(encoded), 3.0, DIRECT)}
 
     def _weights_for(self, rows: Floats) -> Floats:
         """Between the levels of a design, no left-out row could judge the parts."""
@@ -193,10 +219,10 @@ class Blend:
             return np.asarray(np.exp(logs @ np.append(self.weights, 1) + taken_over.sum(axis=1)))
 
         mixture = Mixture(mixed, self.guesses, self.followed, self.error, self.line_error)
-        columns = self.each_part(rows, placed, mixed)
+        columns, terms = self.each_part(rows, placed, mixed)
         return Prediction(
             mixture.centres(columns),
             variances=variances,
-            terms=self.terms(rows),
+            terms=terms,
             disagreement=mixture.disagreement(columns),
         )

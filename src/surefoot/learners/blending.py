@@ -18,6 +18,7 @@ from surefoot.learners.boosted_trees import (
     boosted_on_the_surface,
 )
 from surefoot.learners.factor_levels import has_levels
+from surefoot.learners.following import Following, following
 from surefoot.learners.gaussian_process import MOST_ROWS, gaussian_process
 from surefoot.learners.learner import Learnt, Prediction
 from surefoot.learners.part import Part, Task
@@ -26,15 +27,16 @@ from surefoot.learners.smoothing import Smoothed, Smoothing
 from surefoot.learners.stacking import stack_weights
 from surefoot.terms import Terms
 
-QUICK, INTERPOLATOR = "random trees on the lines' errors", "Gaussian process"
+QUICK, SERIES, INTERPOLATOR = "random trees on the lines' errors", "series", "Gaussian process"
 # A part that cannot be fitted to a table gives None.
-PARTS: dict[str, Callable[[Task, int], Part | None]] = {
+PARTS: dict[str, Callable[[Task, int], Part | Following | None]] = {
     QUICK: random_trees,
     "boosted trees on the surface's errors": boosted_on_the_surface,
     "boosted trees": boosted_alone,
     "boosted trees for the largest targets": boosted_for_the_largest,
     "boosted random trees": boosted_random_trees,
     INTERPOLATOR: gaussian_process,
+    SERIES: following,
 }
 NAMES = [*SMOOTH, *PARTS]
 FOLDS_AT_ONCE = 5
@@ -44,10 +46,16 @@ LEAST_WEIGHT = 0.03  # a part with less is not grown again
 LEAST_GAIN = 0.01  # in squared error, for a part to be kept on a large table
 PRUNED_FROM = 1000  # rows. Fewer cannot tell so small a gain, and take little time
 USUALLY_FOLLOWED, SHRINK_PARTS, SHRINK_FOLLOWED = 0.75, 0.003, 0.2
+SHRINK_TO_SERIES = 10  # in rows. A short history cannot show that following it is best
 # These were tuned on the tails of tables drawn by lot.
 USUAL_GUESSES, SHRINK_GUESSES = np.array([0, 0.1, 0.9]), 0.1
 # Of parts that err by less than this, the plain line is taken, as it alone is exact past the range.
 AS_GOOD_AS_EXACT = 1e-4
+
+
+def _precisions(terms: Terms) -> Floats:
+    noise = terms["series noise"].values if "series noise" in terms else np.ones(1)
+    return np.asarray(1 / (noise / np.median(noise) + 0.25))
 
 
 class BlendLearner:
@@ -64,10 +72,11 @@ class BlendLearner:
         self.grown: dict[int, list[bool]] = {}
         self.columns: dict[int, Floats] = {}
         self.log_variances: dict[int, Floats] = {}
+        self.precisions = np.ones(len(self.z))
         self.terms: dict[int, Terms] = {}
         self.left_out: dict[int, Prediction] = {}
 
-    def _blend(self, smoothed: Smoothed, parts: list[Part | None]) -> Blend:
+    def _blend(self, smoothed: Smoothed, parts: list[Part | Following | None]) -> Blend:
         """Without its weights."""
         trend, line, offsets, task = smoothed
         free = (task.coordinates.n_categories > 0) | np.isnan(task.rows).all(axis=0)
@@ -91,13 +100,14 @@ class BlendLearner:
 
     def _blends(self, numbers: Sequence[int | None], used: Floats) -> list[Blend]:
         """Of the parts that have weight in `used`, fitted without each fold, or to all the rows."""
+        used = used + np.isin(NAMES, [SERIES])  # The scale needs it, whatever weight it has.
         smoothed = map_threads(self.smoothing.without, numbers, self.n_jobs)
         learners = [*PARTS.values()]
         jobs = list(product(np.flatnonzero(used[len(SMOOTH) :]).tolist(), range(len(numbers))))
         # The interpolator's first fit does the work of all, so it starts at once.
         jobs.sort(key=lambda job: job != ([*PARTS].index(INTERPOLATOR), 0))
 
-        def fit(job: tuple[int, int]) -> Part | None:
+        def fit(job: tuple[int, int]) -> Part | Following | None:
             k, number = job[0], numbers[job[1]]
             seed = 64 * self.seed + (63 if number is None else number)
             return learners[k](smoothed[job[1]].task, len(PARTS) * seed + k)
@@ -111,13 +121,14 @@ class BlendLearner:
     def _predict(self, numbers: list[int], used: Floats) -> None:
         def one(pair: tuple[int, Blend]) -> None:
             i, blend = pair
-            _, train, held = self.plan.folds[i]
+            kind, train, held = self.plan.folds[i]
             table = self.smoothing.table
             encoded = as_seen_from(table.rows, table.n_categories, train, held)
             rows = as_seen_from(self.smoothing.rows, blend.coordinates.n_categories, train, held)
             self.grown[i] = [True] * len(SMOOTH) + [p is not None for p in blend.parts.values()]
-            self.columns[i] = blend.each_part(encoded, rows, used)
-            self.terms[i] = blend.terms(encoded)
+            self.columns[i], self.terms[i] = blend.each_part(encoded, rows, used)
+            if kind == LATER:  # A fold with less history is less like the final model.
+                self.precisions[held] = _precisions(self.terms[i]) * (len(train) / len(table)) ** 2
             self.log_variances[i] = blend.log_variances(rows, used)
 
         for at in range(0, len(numbers), FOLDS_AT_ONCE):
@@ -131,10 +142,11 @@ class BlendLearner:
         """The rows' weights in judging the parts.
 
         On a logarithm's scale, the few largest targets must not count as any other. A row far
-        beyond the range says more of the guesses than of the parts.
+        beyond the range says more of the guesses than of the parts. A noisy series says little.
         """
         values, changes, _ = columns[:, mixture.parts > 0].T
         stakes = self.smoothing.transform.stakes(np.median(values, axis=0))
+        stakes *= self.precisions[held] / self.precisions[held].mean()
         return np.asarray(self.weights[held] * stakes / (1 + np.abs(changes).max(axis=0) ** 4))
 
     def _weigh(self, old: Mixture, columns: Floats, held: Ints) -> Mixture:
@@ -144,14 +156,17 @@ class BlendLearner:
         errors = np.vstack([each[:, kept], AS_GOOD_AS_EXACT * (kept != PLAIN)])
         weights = self._at_stake(old, columns, held)
         with_prior = np.append(weights, weights.sum())
-        even = np.full(len(kept), 1 / len(kept))
-        parts[kept] = stack_weights(errors, with_prior, even, SHRINK_PARTS, LEAST_WEIGHT)
+        usual, shrink = np.ones(len(kept)), SHRINK_PARTS
+        if (is_series := kept == NAMES.index(SERIES)).any():
+            usual += 2 * len(kept) * is_series
+            shrink += SHRINK_TO_SERIES / len(held)
+        parts[kept] = stack_weights(errors, with_prior, usual / usual.sum(), shrink, LEAST_WEIGHT)
         squares = np.column_stack([each @ parts, each[:, PLAIN]]) ** 2
         error, line_error = np.sqrt(np.average(squares, 0, weights)).round(7).tolist()
         return old._replace(parts=parts, error=error, line_error=line_error)
 
     def _pruned(self, old: Mixture, columns: Floats, held: Ints) -> Floats:
-        """The smooth parts, and those others that each add enough to be worth their time."""
+        """The smooth parts, the series, and those others that each add enough to be worth their time."""
         weights = self._at_stake(old, columns, held)
 
         def error(used: Floats) -> float:
@@ -160,7 +175,8 @@ class BlendLearner:
 
         least = LEAST_GAIN * min(len(self.z) / MOST_REHEARSED, 1) ** 2
         used, others = old.parts + np.isin(NAMES, SMOOTH), 1 - np.eye(len(NAMES))
-        while len(kept := len(SMOOTH) + np.flatnonzero(used[len(SMOOTH) :])):
+        is_costly = ~np.isin(NAMES, [*SMOOTH, SERIES])
+        while len(kept := np.flatnonzero(used * is_costly)):
             if error(fewer := min(used * others[kept], key=error)) > (1 + least) * error(used):
                 break
             used = fewer
@@ -220,7 +236,7 @@ class BlendLearner:
     def _weigh_large(self) -> Mixture:
         """Holes are rehearsed with the quick parts. One fold shows which are worth their time."""
         baseline, ordinary = self.plan.numbers(BASELINE), self.plan.ordinary
-        quick = self._grown(baseline, 1.0 * np.isin(NAMES, [*SMOOTH, QUICK]))
+        quick = self._grown(baseline, 1.0 * np.isin(NAMES, [*SMOOTH, QUICK, SERIES]))
         guesses = self._rehearse(self._weigh_on(baseline, quick)).guesses
         every = self._grown(ordinary[-1:], np.ones(len(NAMES)))._replace(guesses=guesses)
         used = self._pruned(every, *self._pooled(ordinary[-1:]))
@@ -231,7 +247,8 @@ class BlendLearner:
         every = self._grown(ordinary, np.ones(len(NAMES)))
         mixture = self._weigh_on(ordinary, every)
         if len(self.z) >= PRUNED_FROM:
-            used = self._pruned(mixture, *self._pooled(ordinary))
+            with_series = mixture.parts + every.parts * np.isin(NAMES, [SERIES])
+            used = self._pruned(mixture._replace(parts=with_series), *self._pooled(ordinary))
             mixture = self._weigh_on(ordinary, every._replace(parts=used))
         return self._rehearse(mixture)
 

@@ -11,9 +11,13 @@ from surefoot.stored import stored
 
 
 class Shared(NamedTuple):
-    """Rows' total offsets; what trees may see of them; their variances over that of the noise."""
+    """Rows' total offsets; what trees may see of them; their variances over that of the noise.
+
+    `in_time` is the part of the totals that moves.
+    """
 
     totals: Floats
+    in_time: Floats
     features: Floats
     variances: Floats
 
@@ -56,7 +60,7 @@ class Offsets:
 
     def __call__(self, rows: Floats) -> Shared:
         progress = self.progress(rows)
-        totals = self.rise * (progress - 0.5)
+        totals, in_time = np.zeros(len(rows)), self.rise * (progress - 0.5)
         variances = np.ones(len(rows))
         features: list[Floats] = [np.empty((len(rows), 0))]
         for lookup in self.fixed:
@@ -65,5 +69,6 @@ class Offsets:
             features.append(found[:, :2].round(6))
             variances += found[:, 2]
         for lookup in self.moving:
-            totals += lookup.values[lookup.places(rows), steps_at(progress, lookup.values.shape[1])]
-        return Shared(totals, np.hstack(features), variances)
+            steps = steps_at(progress, lookup.values.shape[1])
+            in_time += lookup.values[lookup.places(rows), steps]
+        return Shared(totals + in_time, in_time, np.hstack(features), variances)

@@ -20,6 +20,7 @@ from surefoot.lazy import lazy
 from surefoot.learners.factor_levels import FactorLevels
 from surefoot.primitives.expansion import KernelExpansion
 from surefoot.relevance import most_relevant, relevance
+from surefoot.series.panel import Panel
 from surefoot.stored import stored
 
 Settings = TypeVar("Settings")
@@ -28,16 +29,19 @@ Settings = TypeVar("Settings")
 class Base(NamedTuple):
     """What parts build on. The three smooth `fits` include the `offsets`.
 
-    `features` are more columns for trees, which describe the offsets.
+    `features` are more columns for trees, which describe the offsets. `in_time` is the part of
+    the offsets that moves. `rows` are as they were encoded, if there is a time.
     """
 
     fits: Floats
     offsets: Floats
     features: Floats
+    in_time: Floats
+    rows: Floats
 
     @classmethod
     def nothing(cls, n: int) -> "Base":
-        return cls(np.zeros((n, 3)), np.zeros(n), np.zeros((n, 0)))
+        return cls(np.zeros((n, 3)), np.zeros(n), np.zeros((n, 0)), np.zeros(n), np.zeros((n, 0)))
 
     def take(self, places: Ints) -> "Base":
         return Base(*(values[places] for values in self))
@@ -94,6 +98,7 @@ class Task:
     n_table: int
     held: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     transform: Transform | None = None  # that gave `z`
+    panel: Panel | None = None
     shared: Callable[[Callable[["Task"], Any]], Any] | None = None
     # What parts note down on the folds, for their final fit.
     notes: dict[Any, list[Any]] = field(default_factory=dict)

@@ -10,6 +10,7 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.space import snap
 from surefoot.columns.training import TrainingTable
 from surefoot.columns.transform import Transform
 from surefoot.folds.groups import weights_for_fitting
@@ -20,9 +21,12 @@ from surefoot.learners.offsets import Offsets
 from surefoot.learners.outliers import without_outliers
 from surefoot.learners.part import Base, Task
 from surefoot.learners.plain_line import LineLearner, PlainLine
-from surefoot.learners.trend import Trend, TrendLearner
+from surefoot.learners.ridge import Design
+from surefoot.learners.surges import surges
+from surefoot.learners.trend import Trend, TrendLearner, basis_of
 from surefoot.primitives.basis import CURVE, SURFACE
 from surefoot.relevance import relevance
+from surefoot.series.panel import Panel
 
 # With fewer rows than this, or than so many for each column, tuning on the held rows would flatter
 # the errors, so each fold is tuned anew.
@@ -53,6 +57,7 @@ class Smoothing:
         relevance: Floats,
         plan: Plan,
         time: int | None,
+        panel: Panel | None,
         transforms: Callable[[Floats], list[Transform]],
     ) -> None:
         self.table = table
@@ -60,6 +65,7 @@ class Smoothing:
         self.relevance = relevance
         self.plan = plan
         self.time = time
+        self.panel = panel
         self.rows = coordinates(table.rows)
         self.shown = ~np.isin(np.arange(len(relevance)), coordinates.many)
         if time is not None:
@@ -77,7 +83,9 @@ class Smoothing:
                 y, self.line = table.y, as_given
         self.transform = self._best_transform(y, transforms(y))
         self.z = self.transform.learnt(y)
-        self.ridges = self.smooth.tune(self.z[self.smoothed])
+        self.z -= self._surges()
+        places = np.arange(len(self.smoothed))
+        self.ridges = self.smooth.tune(self._level(self.smooth, self.smoothed, places))
         n_groups = int(np.count_nonzero(np.bincount(table.groups)))
         self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
         self._lock = RLock()
@@ -100,6 +108,42 @@ class Smoothing:
             ranked[self.shown[ranked]],
             transforms,
         )
+
+    def _surges(self) -> Floats | float:
+        calendar, n_own = self.coordinates.calendar, len(self.table.n_categories)
+        cycles = [
+            own for j, own in zip(calendar.sources, calendar.cycles, strict=True) if j == self.time
+        ]
+        if not {"season", "fraction of a year"} & set(cycles) or self.time is None:
+            return 0.0
+        years = self.table.rows[:, self.time] / (365.25 if "season" in cycles else 1)
+        if np.isnan(years).any():
+            return 0.0
+        n_categories, ranked = self.coordinates.n_categories, np.argsort(-self.relevance)
+        ranked = np.append(self.time, ranked[(ranked < n_own) & self.shown[ranked]])
+        sample = self.smoothed
+        basis = basis_of(self.rows[sample], n_categories, ranked, bends=False)
+        design = Design(basis.blocks(self.rows[sample]), self.weights[sample])
+        return snap(surges(self.z[sample], years[sample], design, years))
+
+    def _level(self, smooth: TrendLearner, smoothed: Ints, places: Ints) -> Floats:
+        """The targets at these `places` among the rows of `smooth`, less their rise in time.
+
+        Whole years of a rise would otherwise look like a season. It is fitted together with the
+        curves, so that a season does not look like a rise either.
+        """
+        rows = smoothed[places]
+        if self.time is None:
+            return self.z[rows]
+        z, times = self.z[rows], np.nan_to_num(self.rows[rows, self.time])
+        times -= times.mean()
+        ridge = smooth.ridge(self.z[smoothed], CURVE)
+        fitted = smooth.features @ smooth.solve([ridge], smooth.gram_of(places), places, times)
+        apart = self.weights[rows] * (times - fitted[places, 0])
+        # Within one year, nothing tells the two apart.
+        share = max(apart @ times / (self.weights[rows] @ times**2 + 1e-9), 0)
+        slope = apart @ z / (apart @ times + 1e-9) * share**3 / (share**3 + 0.2**3)
+        return np.asarray(z - slope * times)
 
     def _task(self, train: Ints, rows: Floats, z: Floats, base: Base, relevance: Floats) -> Task:
         return Task(
@@ -129,7 +173,7 @@ class Smoothing:
             z = transform.learnt(y[sample])
             slopes = transform.log_slope(y[sample])
             found = self.smooth.evidence(self.smooth.ridge(z, CURVE))
-            found += np.average(slopes, weights=self.weights[sample])
+            found += float(np.average(slopes, weights=self.weights[sample]))
             if len(sample) <= gaussian_process.MOST_TUNING_ROWS and self.shown.any():
                 task = self._task(
                     sample, self.rows[sample], z, Base.nothing(len(z)), self.relevance
@@ -158,10 +202,10 @@ class Smoothing:
         if not inside.any():
             return self._fit(train, retuned=True)
         places = np.searchsorted(smoothed, train[inside])
-        ridges = smooth.tune(z[inside]) if retuned else self.ridges
+        left = self._level(smooth, smoothed, places)
+        ridges = smooth.tune(left) if retuned else self.ridges
         solve = partial(smooth.solve, ridges, smooth.gram_of(places), places)
         sets = self._backfitting(rows, relevant, weights)
-        left = z[inside]
         if sets.tables:  # The trend is fitted to what the offsets leave, as they are to it.
             first = (smooth.features @ solve(left))[places, SURFACE]
             some = self._backfitting(rows[inside], relevant, weights[inside])
@@ -172,11 +216,12 @@ class Smoothing:
         offsets = sets.fit(z - fits[:, SURFACE])
         shared = sets.left_out(offsets, z - fits[:, SURFACE], _at(self.table.groups, train))
         fits += shared.totals[:, None]
-        base = Base(fits, shared.totals, shared.features)
+        encoded = _at(self.table.rows, train) if self.panel else np.empty((len(train), 0))
+        base = Base(fits, shared.totals, shared.features, shared.in_time, encoded)
         for_line = np.flatnonzero(np.isin(self.smoothed, train))
         line = self.line.fit(for_line if len(for_line) else np.arange(len(self.smoothed)), retuned)
         task = self._task(train, rows, z, base, relevant)
-        task.transform = self.transform
+        task.transform, task.panel = self.transform, self.panel
         return Smoothed(trend, line, offsets, task)
 
     def _shared(self, tune: Callable[[Task], Any]) -> Any:

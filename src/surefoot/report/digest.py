@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from surefoot.arrays import Ints
+from surefoot.columns.text import as_text
 from surefoot.evaluation.stress import P_VALUE_BANDS
-from surefoot.files.cells.text import as_text
 from surefoot.files.new_rows import Block
 from surefoot.lazy import lazy
 from surefoot.plots.results import count_covered

@@ -1,7 +1,7 @@
 """The roles of one model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,23 +9,31 @@ from surefoot.arrays import Floats, Ints
 from surefoot.columns.cells import DATE, NUMBER
 from surefoot.columns.encoding import Columns
 from surefoot.columns.location import Location
+from surefoot.columns.time_parts import time_parts
 from surefoot.columns.training import TrainingTable
 from surefoot.errors import InputError
 from surefoot.roles.exposure import Exposure
 from surefoot.roles.place import Place
 from surefoot.roles.role import Role
 from surefoot.roles.time import Time
+from surefoot.series.panel import Panel
 from surefoot.stored import stored
 
 
 @stored("roles")
 @dataclass(frozen=True)
 class ColumnRoles:
-    """The positions of the columns that have a role. Going through it gives the roles."""
+    """The positions of the columns that have a role. Going through it gives the roles.
+
+    The `time_parts` only repeat the time. If the rows are series in it, they make a `panel`.
+    """
 
     time: int | None = None
     exposure: int | None = None
     location: Location | None = None
+    time_kind: str = NUMBER
+    time_parts: list[int] = field(default_factory=list)
+    panel: Panel | None = None
 
     @classmethod
     def find(
@@ -49,9 +57,19 @@ class ColumnRoles:
             raise InputError(f"{columns.names[j]!r} cannot be both the time and the exposure.")
         return roles
 
+    def with_series(self, columns: Columns, rows: Floats) -> "ColumnRoles":
+        """With what the training rows show of the time."""
+        if self.time is None:
+            return self
+        kind, among = columns.kinds[self.time], np.argsort(columns.n_categories == 0, kind="stable")
+        among = among[(among != self.time) & (among != self.exposure)]
+        parts = time_parts(rows, self.time, kind, among)
+        panel = Panel.find(rows, self.time, kind, among[~np.isin(among, parts)])
+        return replace(self, time_kind=kind, time_parts=parts, panel=panel)
+
     def __iter__(self) -> Iterator[Role]:
         if self.time is not None:
-            yield Time(self.time)
+            yield Time(self.time, self.time_kind, self.time_parts, self.panel)
         if self.exposure is not None:
             yield Exposure(self.exposure)
         if self.location is not None:

@@ -21,7 +21,7 @@ class Place(Role):
     def blocks(self, table: TrainingTable) -> Ints | None:
         return place_blocks(self.location, table.rows, table.groups)
 
-    def notes(self, columns: Columns, blocks: Ints | None) -> list[Note]:
+    def notes(self, columns: Columns, table: TrainingTable, blocks: Ints | None) -> list[Note]:
         east, north = (columns.names[j] for j in self.location.columns)
         text = f"{east} and {north} are places on a flat map."
         if self.location.on_sphere:

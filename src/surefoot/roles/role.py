@@ -71,5 +71,5 @@ class Role:
         """What puts rows that came by update in order."""
         return so_far
 
-    def notes(self, columns: Columns, blocks: Ints | None) -> list[Note]:
+    def notes(self, columns: Columns, table: TrainingTable, blocks: Ints | None) -> list[Note]:
         return []

@@ -7,25 +7,34 @@ import numpy as np
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.bounds import Bounds
+from surefoot.columns.encoding import Columns
 from surefoot.columns.training import TrainingTable
 from surefoot.folds.fold import Fold
 from surefoot.folds.regions import later_periods
 from surefoot.folds.ties import Tie
 from surefoot.neighbours import distances_to
+from surefoot.notes import REMARK, WARNING, Note
 from surefoot.roles.role import Role
-from surefoot.terms import DRIFT, Term, Terms
+from surefoot.series.closed import Closed
+from surefoot.series.panel import OFTEN_ABSENT, Panel
+from surefoot.terms import DIRECT, DRIFT, Term, Terms
+from surefoot.wording import count
 
 # Five drifts understate the next. By Student's t, a new draw is this many times as wide.
 FEW_PERIODS = 1.4
+FEWEST_PERIODS = 12  # of one series, for a 90% interval
 
 
 @dataclass(frozen=True)
 class Time(Role):
     column: int
+    kind: str
+    parts: list[int]
+    panel: Panel | None
 
     @property
     def hidden(self) -> list[int]:
-        return [self.column]
+        return [self.column, *self.parts]
 
     def bounds(self, read: Bounds, table: TrainingTable, allow_negative: bool) -> Bounds:
         """Rows may lie on a limit only because a trend has lately come that far."""
@@ -43,8 +52,10 @@ class Time(Role):
         times = np.unique(table[used, self.column])
         if not len(times := times[~np.isnan(times)]):
             return super().terms(table, used)
+        closed = Closed.learn(times, self.kind)
         return lambda rows: {
-            "horizon": Term(distances_to(rows[:, self.column], times), 0.15, DRIFT)
+            "horizon": Term(distances_to(rows[:, self.column], times), 0.15, DRIFT),
+            "never open": Term(1.0 * closed(rows[:, self.column]), 1.5, DIRECT),
         }
 
     def shifts(self, errors: Floats, weights: Floats, folds: Ints) -> list[Floats]:
@@ -70,3 +81,16 @@ class Time(Role):
         """A missing time counts as the last."""
         times = rows[:, self.column]
         return np.nan_to_num(times, nan=np.fmax.reduce(times, initial=0))
+
+    def notes(self, columns: Columns, table: TrainingTable, blocks: Ints | None) -> list[Note]:
+        """An export often leaves out the periods in which nothing happened."""
+        if self.panel is None or table.y.min() <= 0:
+            return []
+        if not (n_absent := self.panel.n_absent(table.rows)):
+            return []
+        text = (
+            f"The series lack a row for {count(n_absent, self.panel.frequency.name)}, taken as "
+            "unknown. If the target was zero then, add those rows, or the forecasts will "
+            "be too high."
+        )
+        return [Note("absent", text, WARNING if n_absent >= OFTEN_ABSENT * len(table) else REMARK)]

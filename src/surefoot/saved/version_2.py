@@ -3,12 +3,14 @@
 The classical regressors and the sparsity test are stored as they were then.
 """
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from surefoot.arrays import Floats
+from surefoot.columns.cells import NUMBER
 from surefoot.columns.responses import Responses
 from surefoot.columns.training import TrainingTable
 from surefoot.columns.transform import Transform
@@ -28,6 +30,7 @@ from surefoot.primitives.lookup import Lookup
 from surefoot.saved.checks import check_indices
 from surefoot.saved.layout import Reader, build
 from surefoot.saved.refitting import OldModel, OldTarget, refitted
+from surefoot.series.closed import Closed
 
 # These are read as plain fields, and taken apart by the part that held them.
 RETIRED = {
@@ -133,6 +136,16 @@ CHANGED = {
 }
 
 
+# The fields that a part has gained, as they were for all of its kind.
+ADDED: dict[str, Callable[[], dict[str, Any]]] = {
+    "calendar": lambda: {"holidays": None, "replaced": []},
+    "columns": lambda: {"zones": {}, "spellings": {}},
+    "period": lambda: {"closed": Closed([], []), "panel": None, "series": None},
+    "roles": lambda: {"time_kind": NUMBER, "time_parts": [], "panel": None},
+    "schema": lambda: {"local_times": {}},
+}
+
+
 def _was_unweighted(old: Any, groups: Any) -> bool:
     """Weights were not stored, but they left two traces, either of which can rule them out.
 
@@ -219,6 +232,9 @@ def _regressor(old: Any, settings: dict[str, Any]) -> Any:
 
 class SecondReader(Reader):
     def build(self, name: str, fields: dict[str, Any] | None, settings: dict[str, Any]) -> Any:
+        settings = settings | ({"holidays": None} if name == "SurefootRegressor" else {})
+        if fields is not None and name in ADDED:
+            fields = ADDED[name]() | fields
         if fields is None or name not in {*RETIRED, *CHANGED, "SurefootRegressor"}:
             return build(name, fields, settings)
         old = SimpleNamespace(**fields)

@@ -15,8 +15,10 @@ from surefoot.calibration.calibrate import calibrate
 from surefoot.calibration.cases import Describer
 from surefoot.calibration.left_out import Rehearsal
 from surefoot.columns.bounds import Bounds
+from surefoot.columns.calendar import Calendar
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
+from surefoot.columns.public_holidays import Holidays
 from surefoot.columns.responses import Responses
 from surefoot.columns.training import TrainingRows, TrainingTable
 from surefoot.columns.transform import Transform
@@ -72,6 +74,7 @@ class Fitting:
     columns: Columns
     training: TrainingRows
     roles: ColumnRoles
+    holidays: Holidays | None
     estimator: Any
     test: SparsityTest
     bounds: Bounds | None
@@ -99,7 +102,7 @@ class Fitting:
             prepared.reference,
             table.weights,
             np.mean([target.support.relevance for target in targets], axis=0),
-            None if time is None else Period.learn(time, table.rows),
+            None if time is None else Period.learn(self.roles, table.rows),
             targets[0].support.distance if len(targets) == 1 else None,
         )
 
@@ -137,9 +140,9 @@ class Fitting:
                 f"Calibration needs at least 3 training rows, and got {len(table)} sample(s)."
             )
         bounds = self.limits(prepared)
-        coordinates = Coordinates.learn(
-            table.rows, table.n_categories, self.columns.kinds, self.roles.location
-        )
+        roles = self.roles
+        calendar = Calendar.learn(table.rows, self.columns.kinds, self.holidays, roles.time_parts)
+        coordinates = Coordinates.learn(table.rows, table.n_categories, calendar, roles.location)
         relevant = relevance(
             coordinates.derived(table.rows),
             coordinates.n_categories,
@@ -161,7 +164,9 @@ class Fitting:
         notes = [Note("limits", text) for text in bounds.notes]
         notes += slips_notes(y, slips, self.training) + suspects_notes(y, suspects, self.training)
         notes += self._notes(target, prepared)
-        notes += [note for role in self.roles for note in role.notes(self.columns, prepared.blocks)]
+        notes += [
+            note for role in roles for note in role.notes(self.columns, table, prepared.blocks)
+        ]
         return target, prepared, notes
 
     def describer(
@@ -257,7 +262,9 @@ class Fitting:
 
         with serial_blas():
             rates = prepared.distinct.table.per_exposure()
-            smoothing = Smoothing(rates, coordinates, relevant, plan, self.roles.time, transforms)
+            smoothing = Smoothing(
+                rates, coordinates, relevant, plan, self.roles.time, self.roles.panel, transforms
+            )
             return BlendLearner(smoothing, self.seed, self.n_jobs).fit()
 
     def _notes(self, target: Target, prepared: Prepared) -> Iterator[Note]:

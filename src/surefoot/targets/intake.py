@@ -106,7 +106,8 @@ def extended(old: Fitted, new: NewRows, taken: Ints, batch: Batch, bounds: Bound
         all_groups=np.append(reference.all_groups, reference.all_groups.max() + 1 + groups),
         used=np.append(reference.used, n_old + np.flatnonzero(counts)),
     )
-    period = old.test.period_ and old.test.period_.including(training.rows[n_old:])
+    before = training.rows[old.test.reference_.used]
+    period = old.test.period_ and old.test.period_.including(targets[0].roles, before, rows[counts])
     weights = np.ones(len(training)) if training.weights is None else training.weights
     with warnings.catch_warnings(action="ignore"):  # The fit has warned of too few rows.
         test = clone(old.test).fit_encoded(

@@ -24,6 +24,7 @@ from surefoot.learners.learner import Prediction, Predictor
 from surefoot.notes import Note
 from surefoot.regressors.base import check_enough_rows
 from surefoot.roles.column_roles import ColumnRoles
+from surefoot.roles.time import FEWEST_PERIODS
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.support import Support
 from surefoot.stored import stored
@@ -97,7 +98,10 @@ class Target:
         return TargetForecast(self, self.blocks(new), n_jobs)
 
     def check_coverage(self, coverage: float) -> None:
-        check_enough_rows(int(np.isfinite(self.y).sum()), coverage)
+        n_rows = int(np.isfinite(self.y).sum())
+        if self.roles.time is not None and n_rows >= FEWEST_PERIODS and coverage <= 0.9:
+            return  # A short series cannot be made longer, so its errors' tail is extrapolated.
+        check_enough_rows(n_rows, coverage)
         if (n := len(np.unique(self.record.rows))) < values_needed(coverage):
             raise InputError(
                 f"A coverage of {100 * coverage:g}% needs {values_needed(coverage):,} calibration "

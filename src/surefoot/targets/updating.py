@@ -10,9 +10,13 @@ from scipy.special import ndtri
 from surefoot.arrays import Floats, Ints
 from surefoot.calibration.drift import LEAST_DEVIATION, Drift, History, nearby
 from surefoot.calibration.tracking import track_levels, track_width
+from surefoot.columns.training import blanked
 from surefoot.folds.copies import row_codes
 from surefoot.folds.groups import group_sizes
 from surefoot.forecasts.curves import Curves
+from surefoot.learners.blend import Blend
+from surefoot.learners.exposure import Exposed
+from surefoot.learners.learner import Predictor
 from surefoot.primitives.lookup import Lookup, labels_of
 from surefoot.sparsity.distance import Distance
 from surefoot.sparsity.support import Support
@@ -241,6 +245,17 @@ class Update:
         places[at, 2] = np.maximum((errors - share * others) ** 2 - (2 * ordinary) ** 2, 0)
         return places
 
+    def _moved_on(self) -> Predictor:
+        """Series take in the new rows. Each is then judged as a forecast from the one before."""
+        target = self.target
+        if not isinstance(blend := target.inner, Blend):
+            return target.predictor
+        rows = blanked(target.as_fitted(self.table[self.positions]), [target.roles.exposure])
+        blend = blend.moved_on(rows, target.y[self.positions] / self._exposures(self.positions))
+        if isinstance(target.predictor, Exposed):
+            return replace(target.predictor, rate=blend)
+        return blend
+
     def _support(self) -> Support:
         """Distances and horizons are now measured from the new rows too."""
         old = self.target.support
@@ -257,6 +272,7 @@ class Update:
             counted = np.append(target.support.reference.used, self.positions)
             outcomes = outcomes.admitting(target.y[counted])
             target = replace(target, calibration=replace(target.calibration, outcomes=outcomes))
+            target = replace(target, predictor=self._moved_on())
             edges = np.unique(np.quantile(target.record.means, [0.2, 0.4, 0.6, 0.8]))
             proportional = bool(outcomes.limits[0] >= 0 and target.record.y.any())
             drift = Drift(self._history(target), proportional, edges, [], 1.0, self.distance, None)

@@ -20,6 +20,7 @@ def fit(
     alpha: options.Alpha = None,
     group: options.Group = None,
     time: options.Time = None,
+    holidays: options.Holidays = None,
     weight: options.Weight = None,
     exposure: options.Exposure = None,
     location: options.Location = None,
@@ -61,7 +62,9 @@ def fit(
     spelling = options.parse_spelling(decimal, date_order, encoding)
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
         assert job.training is not None
-        model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
+        model = fit_model(
+            job.training, method or "auto", level or 0.05, allow_negative, limits, holidays
+        )
         with alone_with(output):
             write_model(model, job.training.schema, output)
         job.summarise(notes_of(model), model_warnings(model, {}))

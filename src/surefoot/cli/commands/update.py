@@ -46,7 +46,7 @@ def update(
     from surefoot.cli.job import Paths, check_report, open_job
     from surefoot.cli.locking import alone_with
     from surefoot.cli.outcomes import write_update
-    from surefoot.files.cells.text import fold_names
+    from surefoot.columns.text import fold_names
     from surefoot.files.new_rows import Wanted
     from surefoot.files.training import Roles
     from surefoot.files.writers.output import check_writable

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.cells.text import as_text, fold, mask, tidy
+from surefoot.columns.text import as_text, fold, mask, tidy
 from surefoot.files.evidence import Evidence
 from surefoot.files.source import Source
 

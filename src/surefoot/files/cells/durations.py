@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.cells.text import TICKS, matches
+from surefoot.columns.text import TICKS, matches
 
 UNIT = "h:mm"
 LONGEST_RACE = 0.25  # days

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surefoot.files.cells.dates import Dates
+from surefoot.columns.dates import Dates
+from surefoot.columns.text import as_text, fold, matches, missing_as_null, tidy
 from surefoot.files.cells.durations import RATIO
 from surefoot.files.cells.numerals import Numerals, is_numeric, is_word
-from surefoot.files.cells.text import as_text, fold, matches, missing_as_null, tidy
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*)|.*[a-z]I[dD]")
 # Names that programs give to row numbers. A real predictor may be called "index" too.

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surefoot.columns.response import as_written
+from surefoot.columns.text import MIXED, mask, matches, missing_as_null
 from surefoot.files.cells import durations
-from surefoot.files.cells.text import MIXED, mask, matches, missing_as_null
 from surefoot.lazy import lazy
 
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"

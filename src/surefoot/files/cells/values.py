@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from surefoot.columns.dates import Dates
 from surefoot.columns.location import DEGREES
+from surefoot.columns.text import as_text, matches, missing_as_null
 from surefoot.files.cells import durations
-from surefoot.files.cells.dates import Dates
 from surefoot.files.cells.numerals import Numerals, is_numeric, is_word
-from surefoot.files.cells.text import as_text, matches, missing_as_null
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
 from surefoot.lazy import lazy
@@ -90,8 +90,8 @@ class ValueReader:
                 raise self.source.fault(cells, place, wrong, problem)
         return values, unit
 
-    def dates(self, cells: Cells, place: int, advice: str = "") -> np.ndarray:
-        dates = Dates.of(cells.columns[place])
+    def dates(self, cells: Cells, place: int, advice: str = "", local: bool = False) -> np.ndarray:
+        dates = Dates.of(cells.columns[place], local)
         order = self.orders.get(place) or self._settle_order(dates, cells, place)
         values = dates.values(order)
         wrong = dates.filled & np.isnat(values)

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from surefoot.columns.text import mask
 from surefoot.errors import InputError
-from surefoot.files.cells.text import mask
 from surefoot.files.formats.encodings import as_utf8, not_all_text
 from surefoot.files.layout import HEAD_ROWS, find_header
 from surefoot.files.source import BLOCK_CELLS, Cells, Source, check_width

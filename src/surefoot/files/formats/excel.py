@@ -20,8 +20,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from surefoot.columns.text import MIXED, fold_names
 from surefoot.errors import InputError
-from surefoot.files.cells.text import MIXED, fold_names
 from surefoot.files.formats.sheets import Sheet, column_letters, read_sheet
 from surefoot.files.layout import HEAD_ROWS, find_header, named_columns
 from surefoot.files.source import Cells, Source

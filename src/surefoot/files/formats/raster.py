@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from surefoot.arrays import Floats, Ints
 from surefoot.columns.location import are_degrees
+from surefoot.columns.text import fold_names
 from surefoot.errors import InputError
-from surefoot.files.cells.text import fold_names
 from surefoot.files.source import BLOCK_CELLS, Cells, Source
 from surefoot.files.writers.rows import Rows
 from surefoot.lazy import lazy

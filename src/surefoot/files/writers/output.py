@@ -12,8 +12,8 @@ from uuid import uuid4
 
 import pandas as pd
 
+from surefoot.columns.text import fold_names
 from surefoot.errors import InputError
-from surefoot.files.cells.text import fold_names
 from surefoot.files.formats.raster import names_a_raster
 from surefoot.files.new_rows import Block
 from surefoot.files.writers.rows import Rows

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from surefoot.columns.text import MIXED, as_text, matches
 from surefoot.files.cells.durations import is_duration
 from surefoot.files.cells.numerals import is_numeric
-from surefoot.files.cells.text import MIXED, as_text, matches
 from surefoot.files.writers.rows import Rows, as_values
 
 

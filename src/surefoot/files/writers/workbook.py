@@ -17,8 +17,8 @@ import pyarrow as pa
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from surefoot.columns.text import MIXED, as_text, matches
 from surefoot.errors import InputError
-from surefoot.files.cells.text import MIXED, as_text, matches
 from surefoot.files.writers.rows import Rows, as_values
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_CHARACTERS = 1_048_576, 16_384, 32_767

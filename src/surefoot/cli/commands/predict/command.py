@@ -31,12 +31,7 @@ def predict(
     joint: Annotated[
         bool, typer.Option("--joint", help="Make the intervals of several targets hold together.")
     ] = False,
-    quantile: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SHARE", help="Also give this quantile, such as 0.95. May be repeated."
-        ),
-    ] = None,
+    quantile: options.Quantiles = None,
     above: Annotated[
         list[str] | None,
         typer.Option(
@@ -47,13 +42,8 @@ def predict(
     below: Annotated[
         list[str] | None, typer.Option(metavar="NUMBER|COLUMN", help="The same for less.")
     ] = None,
-    total: Annotated[
-        bool, typer.Option("--total", help="Also give the sum of all new rows, with its interval.")
-    ] = False,
-    total_by: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Also give a total for each value of this column."),
-    ] = None,
+    total: options.Total = False,
+    total_by: options.TotalBy = None,
     why: Annotated[
         bool, typer.Option("--why", help="Also give what each column adds to the prediction.")
     ] = False,
@@ -71,6 +61,7 @@ def predict(
     alpha: options.Alpha = None,
     group: options.Group = None,
     time: options.Time = None,
+    holidays: options.Holidays = None,
     weight: options.Weight = None,
     exposure: options.Exposure = None,
     location: options.Location = None,
@@ -116,7 +107,7 @@ def predict(
             train=train, method=method, group=group, time=time, allow_negative=allow_negative,
             ignore=ignore, number=number, date=date, category=category, train_sheet=train_sheet,
             weight=weight, exposure=exposure, bounds=bounds, location=location,
-            train_encoding=train_encoding,
+            train_encoding=train_encoding, holidays=holidays,
         )  # fmt: skip
     elif not target:
         raise InputError("Give --target, the column to predict, or else --model.")
@@ -154,6 +145,8 @@ def predict(
                     f"All new rows come after the training rows in {name}, so it is used as the "
                     f"time, as with --time {name!r}."
                 )
-            model = fit_model(job.training, method or "auto", level or 0.05, allow_negative, limits)
+            model = fit_model(
+                job.training, method or "auto", level or 0.05, allow_negative, limits, holidays
+            )
         assert isinstance(model, SurefootRegressor)
         write_predictions(job, model, questions, [*found, *notes_of(model)], beside, cluster)

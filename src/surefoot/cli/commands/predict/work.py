@@ -52,7 +52,7 @@ def write_predictions(
 
     def totals(most: int) -> list[str]:
         """Of too many, only any grand total, which is the last."""
-        if (table := answering.totals) is None:
+        if (table := answering.totals_by_one_label) is None:
             return []
         shown = table if len(table) <= most else table[len(table) - questions.total :]
         return [*describe_totals(shown, model.target_names_, coverage)]
