@@ -39,8 +39,8 @@ def test_bad_news_comes_first_on_the_page_and_the_terminal(opened, capsys, how, 
 
 
 def test_dated_rows_are_drawn_against_time_totalled_and_audited(surefoot, opened):
-    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=130).repeat(12)
-    table = pd.DataFrame({"day": days, "shop": np.tile(list("abcdefghijkl"), 130)})
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=150).repeat(12)
+    table = pd.DataFrame({"day": days, "shop": np.tile(list("abcdefghijkl"), 150)})
     table["sales"] = 50 + rng.normal(size=len(days)) - 9 * (days == "2024-05-03")
     table[:1440].to_csv("past.csv", index=False)
     table[1440:].to_csv("new.csv", index=False)

@@ -67,6 +67,19 @@ def _large():
     return sf.SurefootRegressor().fit(rows, targets["price"] + steps, sample_weight=weights)
 
 
+def shops(first, last):
+    """Daily series, on Berlin's clock."""
+    days = pd.date_range("2023-01-01", periods=last, tz="Europe/Berlin")[first:]
+    rows = pd.DataFrame({"day": days.repeat(2), "shop": ["a", "b"] * len(days)})
+    walks = np.random.RandomState(0).normal(size=(last, 2)).cumsum(axis=0)[first:]
+    return rows, 100 + walks.ravel() + 10 * (rows["day"].dt.day_of_week > 4)
+
+
+def _series():
+    model = sf.SurefootRegressor(time_column="day", holidays="DE").fit(*shops(0, 100))
+    return model.update(*shops(100, 110))
+
+
 def _calibrated(target="price", *arguments, **settings):
     return lambda: sf.SurefootRegressor(**settings).fit(X, Y[target], *arguments)
 
@@ -99,6 +112,7 @@ CALIBRATED = {
     "weights_skewed": _calibrated("tax", None, WEIGHTS, location_columns=("lon", "lat")),
     "lightgbm": _large,
 }
+SINCE_FORMAT_3 = {"series": _series}
 CLASSICAL = {
     "forest": _classical(sf.ForestRegressor(10)),
     "tree": _classical(sf.TreeRegressor()),
@@ -111,6 +125,8 @@ CLASSICAL = {
 
 
 def new_rows(name):
+    if name == "series":
+        return shops(110, 130)[0]
     return bits(N_NEW, 1)[0] if name == "sparse" else NEW
 
 

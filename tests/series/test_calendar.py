@@ -24,6 +24,11 @@ def test_whole_years_of_growth_are_no_season():
     assert_allclose(found["prediction"], line[730:], atol=2.5)
 
 
+def test_under_two_years_of_growth_get_a_narrow_interval():
+    _, found = forecast(pd.date_range("2019-01-07", periods=106, freq="W"), 2 * np.arange(106), 103)
+    assert (found["upper"] - found["lower"]).max() < 2.5 * 3.29 * 3
+
+
 def test_hours_are_those_of_the_local_clock(tmp_path):
     times = pd.date_range("2024-03-01", "2024-04-03", freq="h", tz="Europe/Berlin")
     means = 20 + 60 * ((times.hour >= 8) & (times.hour < 17))
@@ -97,6 +102,8 @@ def test_absent_periods_get_a_warning():
         ("W-MON", "%G-W%V", str),
         ("MS", "%Y%m", int),
         ("MS", "%b %Y", str),
+        ("MS", "%b-%y", str),
+        ("MS", "%m/%Y", str),
         ("D", "%Y%m%d", int),
         ("QS", "%Y-Q{}", str),
         ("QS", "Q{} %Y", str),

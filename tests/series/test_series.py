@@ -107,6 +107,20 @@ def test_a_short_series_borrows_the_season_and_a_single_row_is_flagged():
     assert "a series of 1 training row" in found["reason"][6]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "n_after"), [(100, 200, 5), (100, 0, 9), (0, 1000, 8), (100, 1000, 1)]
+)
+def test_a_break_in_one_series_spoils_neither_it_nor_the_others(before, after, n_after):
+    means = np.array([[before], [100.0], [1e6]]).repeat(48, axis=1)
+    means[0, -n_after:] = after
+    model = fitted(means * np.random.default_rng(0).normal(1, 0.03, means.shape))
+    found = model.predict(model.future(12)).reshape(3, 12)
+    assert_allclose(found[1:], means[1:, :12], rtol=0.15)
+    expected = after if n_after > 1 else before
+    assert_allclose(found[0, 0], expected, atol=0.3 * max(expected, before))
+    assert found[0].max() < 2 * max(before, after)
+
+
 def test_prices_act_on_top_of_each_series_level():
     rng = np.random.default_rng(2)
     prices = rng.uniform(1, 2, (15, 101))

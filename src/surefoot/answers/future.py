@@ -5,6 +5,8 @@ import pandas as pd
 
 from surefoot.arrays import Floats
 from surefoot.columns import limits
+from surefoot.columns.cells import DATE
+from surefoot.columns.dates import LAST_DAY
 from surefoot.columns.encoding import Columns
 from surefoot.columns.time_parts import parts_at
 from surefoot.errors import InputError
@@ -54,6 +56,9 @@ def future_rows(rows: Floats, roles: ColumnRoles, columns: Columns, n: int) -> F
             f"{n:,} periods of {len(ends):,} series are more than the limit of "
             f"{limits.MAX_TRAINING_ROWS:,} rows."
         )
+    last = panel_of(roles, columns).times(np.array([ends["last"].max() + n]))[0]
+    if roles.time_kind == DATE and last > LAST_DAY.astype(np.int64):
+        raise InputError(f"{n:,} periods ahead is after the year 9999. Ask for fewer.")
     counts = (ends["last"].to_numpy()[:, None] + np.arange(1, n + 1)).ravel()
     return rows_at(rows, roles, columns, ends["row"].to_numpy().repeat(n), counts)
 

@@ -39,11 +39,16 @@ def _bias(known: LeftOut, nothing: Boosted, seed: int) -> Boosted:
 
 
 def _as_they_could_have_been(
-    known: LeftOut, sizes: Sizes, roles: ColumnRoles
+    known: LeftOut, sizes: Sizes, roles: ColumnRoles, rows: Floats
 ) -> tuple[LeftOut, Sizes]:
     """A copy of the rows for each way in which a role says that their errors could be shifted."""
     errors = (known.z - known.cases.centres) / sizes.whole
-    shifts = [own for role in roles for own in role.shifts(errors, known.weights, known.folds)]
+    one_offs = sum(role.one_offs(errors, rows, known.folds) for role in roles)
+    shifts = [
+        own - one_offs
+        for role in roles
+        for own in role.shifts(errors - one_offs, known.weights, known.folds)
+    ]
     if not shifts:
         return known, sizes
     cases = [
@@ -83,7 +88,7 @@ def calibrate(
     scale, noise = learn_scale(known, holes, left_out(BASELINE), describer.n_levels, seed + 1)
 
     sizes = scale(known.cases, noise.for_left_out(known))
-    rows, sizes = _as_they_could_have_been(known, sizes, describer.roles)
+    rows, sizes = _as_they_could_have_been(known, sizes, describer.roles, table.rows[known.rows])
     centres = transform.undo(known.cases.centres)
     outcomes = Outcomes.of(bounds, table.y, centres, known.y - centres)
     grid = outcomes.grid

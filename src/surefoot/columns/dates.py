@@ -34,6 +34,8 @@ _SPELLINGS = (
     rf"(?P<month>{_NAME})\.?[-/ ](?P<year>\d{{4}})",
     rf"(?P<year>\d{{4}})[-/ ](?P<month>{_NAME})",
     r"(?P<year>(?:18|19|20|21)\d\d)(?:-| ?m)(?P<month>\d\d)",
+    r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
+    rf"(?P<month>{_NAME})-(?P<year>\d\d)",  # as Excel shows a month
     r"(?P<year>\d{4})[-/ ]?w(?P<week>\d\d?)",
     r"w(?P<week>\d\d?)[-/ ](?P<year>\d{4})",
     r"(?P<year>\d{4})[-/ ]?q(?P<quarter>[1-4])",

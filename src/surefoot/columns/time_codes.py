@@ -34,14 +34,14 @@ def _dates(cells: pd.Series, spelling: str) -> Dates:
 def spelling_of(cells: pd.Series, name: str) -> str | None:
     """One of `CODES`, or the order of day and month in text. None if these are no such times.
 
-    Codes within one year could as well be a counter.
+    Quarters within one year could as well be a counter.
     """
     distinct = pd.Series(cells.dropna().unique())
     codes = pd.to_numeric(distinct, errors="coerce")
     if codes.notna().all():
         for spelling, (divisor, _) in CODES.items():
             years = codes // divisor
-            is_plausible = years.nunique() > (divisor <= 100) and years.between(1800, 2200).all()
+            is_plausible = years.nunique() > (divisor < 100) and years.between(1800, 2200).all()
             if is_plausible and _dates(distinct, spelling).readable().all():
                 return spelling
         return None

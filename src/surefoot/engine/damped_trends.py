@@ -5,7 +5,9 @@ from surefoot.engine.compiler import compiled
 
 DAMPING = 0.9
 RECENT = 0.95  # the weight of an error in a series' recent noise, over that of the next
-WILD = 8.0  # times the recent noise: a larger error counts as no more than this, and a hundredth
+# An error beyond so many times the recent noise, and a hundredth, counts as no more than that.
+# Two in a row are a break, and the level goes all the way.
+WILD = 8.0
 
 
 @compiled
@@ -28,7 +30,7 @@ def smooth_series(
     for i in range(values.shape[0]):
         for k in range(settings.shape[0]):
             drift = slopes[i] * settings[k, 2]
-            level = trend = total = recent = n_recent = 0.0
+            level = trend = total = recent = n_recent = last_wild = 0.0
             n = 0
             for t in range(values.shape[1]):
                 trend *= DAMPING
@@ -38,10 +40,15 @@ def smooth_series(
                     n += 1
                     if n > 1:
                         size = abs(error) / units[i, t]
-                        if is_robust[i] and n > 8 and size * n_recent > WILD * recent:
-                            most = WILD * recent / n_recent + 0.01
-                            error *= min(most / size, 1.0)
-                            size = min(most, size)
+                        most = WILD * recent / max(n_recent, 1.0) + 0.01
+                        if not (is_robust[i] and n > 8 and size > most):
+                            last_wild = 0.0
+                        elif last_wild * error > 0:
+                            level += error
+                            error, size, last_wild = 0.0, most, 0.0
+                        else:
+                            last_wild = error
+                            error, size = error * most / size, most
                         loss = size if is_robust[i] else size * size
                         total += loss
                         recent = RECENT * recent + loss

@@ -178,6 +178,9 @@ class Blend:
             values[:, k], overruling, own = following.answer(base)
             values += np.outer(overruling, in_time) * (values[:, [k]] - values)
             onward *= np.outer(1 - overruling, np.arange(values.shape[1]) != k)
+            # The pace of all the series cannot carry a steady one farther than it ever goes.
+            reach = 2 * np.sqrt(own["series noise"].values * own["series horizon"].values)[:, None]
+            onward = np.clip(onward, -reach, reach)
             terms |= own
         return np.dstack([values, changes, onward]), terms
 

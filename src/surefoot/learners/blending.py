@@ -166,7 +166,7 @@ class BlendLearner:
         return old._replace(parts=parts, error=error, line_error=line_error)
 
     def _pruned(self, old: Mixture, columns: Floats, held: Ints) -> Floats:
-        """The smooth parts, the series, and those others that each add enough to be worth their time."""
+        """The smooth parts, the series, and the others that each add enough for their time."""
         weights = self._at_stake(old, columns, held)
 
         def error(used: Floats) -> float:

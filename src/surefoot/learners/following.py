@@ -10,6 +10,7 @@ from surefoot.columns.transform import Transform
 from surefoot.learners.part import Base, Task
 from surefoot.primitives.basis import SURFACE
 from surefoot.primitives.lookup import Lookup, labels_of
+from surefoot.series.frequency import DAYS
 from surefoot.series.panel import Panel
 from surefoot.series.seasons import filled
 from surefoot.series.tracks import Tracks
@@ -28,6 +29,8 @@ def _effects(base: Base) -> Floats:
 def _loadings(z: Floats, effects: Floats) -> Floats:
     """How strongly each series follows the effects, judged from one period to the next."""
     changes, pushes = (np.nan_to_num(own[:, 1:] - filled(own)[:, :-1]) for own in (z, effects))
+    if not pushes.any():
+        return np.zeros(len(z))
     n = np.maximum(np.count_nonzero(changes, axis=1), 1)
     noise = np.minimum((changes**2).sum(axis=1), ((changes - pushes) ** 2).sum(axis=1)) / n
     noise += 1e-3 * noise.mean() + 1e-12
@@ -85,12 +88,13 @@ class Following:
         series, places = np.nonzero(~np.isnan(self.z))
         known = self.tracks.ends[series] + places + 1 - self.z.shape[1]
         before = np.column_stack([self.z[series, places], self.effects[series, places]])
+        later = np.column_stack([z, _effects(base) * before[:, 1].any()])
         return self.learn(
             self.panel,
             self.transform,
             np.append(self.names.labels[series], labels_of(base.rows[new], keys)),
             np.append(known, periods[new].astype(np.int64)),
-            np.vstack([before, np.column_stack([z, _effects(base)])[new]]),
+            np.vstack([before, later[new]]),
         )
 
     def _on_our_scale(self, values: Floats, noise: Floats, series: Ints) -> tuple[Floats, Floats]:
@@ -131,4 +135,8 @@ def following(task: Task, seed: int) -> Following | None:
         return None
     labels = labels_of(task.base.rows[dated], task.panel.keys)
     values = np.column_stack([task.z, _effects(task.base)])[dated]
+    # With no predictors the effects are only a season, which the tracks find more soberly.
+    n_others = task.base.rows.shape[1] - len(task.panel.keys) - 1
+    n_others -= len(task.coordinates.calendar.replaced)
+    values[:, 1] *= n_others > 0 or task.panel.frequency.unit == DAYS
     return Following.learn(task.panel, task.transform, labels, periods[dated].astype(int), values)

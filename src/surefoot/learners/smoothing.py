@@ -84,8 +84,9 @@ class Smoothing:
         self.transform = self._best_transform(y, transforms(y))
         self.z = self.transform.learnt(y)
         self.z -= self._surges()
-        places = np.arange(len(self.smoothed))
-        self.ridges = self.smooth.tune(self._level(self.smooth, self.smoothed, places))
+        self.rise = 0.0
+        level, self.rise = self._level(self.smooth, self.smoothed, np.arange(len(self.smoothed)))
+        self.ridges = self.smooth.tune(level)
         n_groups = int(np.count_nonzero(np.bincount(table.groups)))
         self.retuned = n_groups < max(RETUNED_BELOW, ROWS_PER_COLUMN * self.rows.shape[1])
         self._lock = RLock()
@@ -126,24 +127,25 @@ class Smoothing:
         design = Design(basis.blocks(self.rows[sample]), self.weights[sample])
         return snap(surges(self.z[sample], years[sample], design, years))
 
-    def _level(self, smooth: TrendLearner, smoothed: Ints, places: Ints) -> Floats:
-        """The targets at these `places` among the rows of `smooth`, less their rise in time.
+    def _level(self, smooth: TrendLearner, smoothed: Ints, places: Ints) -> tuple[Floats, float]:
+        """The targets at these `places` of `smooth` less their rise in time, and its slope.
 
         Whole years of a rise would otherwise look like a season. It is fitted together with the
         curves, so that a season does not look like a rise either.
         """
         rows = smoothed[places]
         if self.time is None:
-            return self.z[rows]
+            return self.z[rows], 0.0
         z, times = self.z[rows], np.nan_to_num(self.rows[rows, self.time])
         times -= times.mean()
         ridge = smooth.ridge(self.z[smoothed], CURVE)
         fitted = smooth.features @ smooth.solve([ridge], smooth.gram_of(places), places, times)
         apart = self.weights[rows] * (times - fitted[places, 0])
-        # Within one year, nothing tells the two apart.
+        # Within one year nothing tells the two apart, so such a fold goes by the whole table.
         share = max(apart @ times / (self.weights[rows] @ times**2 + 1e-9), 0)
-        slope = apart @ z / (apart @ times + 1e-9) * share**3 / (share**3 + 0.2**3)
-        return np.asarray(z - slope * times)
+        own = apart @ z / (apart @ times + 1e-9)
+        slope = float(self.rise + (own - self.rise) * share**3 / (share**3 + 0.2**3))
+        return z - slope * times, slope
 
     def _task(self, train: Ints, rows: Floats, z: Floats, base: Base, relevance: Floats) -> Task:
         return Task(
@@ -171,6 +173,9 @@ class Smoothing:
 
         def evidence(transform: Transform) -> float:
             z = transform.learnt(y[sample])
+            if self.time is not None:  # A scale on which the rise is straight is the likelier.
+                times = np.nan_to_num(self.rows[sample, self.time])
+                z = z - times * (times @ z) / (times @ times + 1e-9)
             slopes = transform.log_slope(y[sample])
             found = self.smooth.evidence(self.smooth.ridge(z, CURVE))
             found += float(np.average(slopes, weights=self.weights[sample]))
@@ -202,7 +207,7 @@ class Smoothing:
         if not inside.any():
             return self._fit(train, retuned=True)
         places = np.searchsorted(smoothed, train[inside])
-        left = self._level(smooth, smoothed, places)
+        left, _ = self._level(smooth, smoothed, places)
         ridges = smooth.tune(left) if retuned else self.ridges
         solve = partial(smooth.solve, ridges, smooth.gram_of(places), places)
         sets = self._backfitting(rows, relevant, weights)

@@ -55,6 +55,7 @@ def surges(z: Floats, years: Floats, design: Design, asked: Floats) -> Floats:
     found = binary_dilation(found) if n_parts > 12 else found
     # One that goes on to the last time may be the new level.
     found[: parts.max() + 1] &= ~np.logical_and.accumulate(found[parts.max() :: -1])[::-1]
-    at_each_time = errors.groupby(times).transform("mean").to_numpy()
-    at_rows = found[parts] * (at_each_time - usual[parts % n_parts])
-    return np.interp(asked, distinct, np.bincount(times, at_rows) / np.bincount(times))
+    # What happened to a few series must not be taken off them all.
+    at_each_time = (found[parts] * (errors - usual[parts % n_parts])).groupby(times)
+    low, high = at_each_time.quantile(0.2, "lower"), at_each_time.quantile(0.8, "higher")
+    return np.interp(asked, distinct, at_each_time.mean() * (low / high).between(0.2, 5))

@@ -59,6 +59,10 @@ class Role:
         """What the scale sees of a row, for a model that learnt from the `used` rows."""
         return lambda rows: {}
 
+    def one_offs(self, errors: Floats, rows: Floats, folds: Ints) -> Floats:
+        """What of each left-out row's standardised error came from an event that will not recur."""
+        return np.zeros(len(errors))
+
     def shifts(self, errors: Floats, weights: Floats, folds: Ints) -> list[Floats]:
         """Ways in which the left-out rows' standardised errors could as well have been moved."""
         return []

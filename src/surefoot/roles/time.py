@@ -14,14 +14,16 @@ from surefoot.folds.regions import later_periods
 from surefoot.folds.ties import Tie
 from surefoot.neighbours import distances_to
 from surefoot.notes import REMARK, WARNING, Note
+from surefoot.primitives.lookup import labels_of
 from surefoot.roles.role import Role
 from surefoot.series.closed import Closed
 from surefoot.series.panel import OFTEN_ABSENT, Panel
 from surefoot.terms import DIRECT, DRIFT, Term, Terms
 from surefoot.wording import count
 
-# Five drifts understate the next. By Student's t, a new draw is this many times as wide.
+# Five drifts understate the next, which rules a total. By Student's t, it is this much wider.
 FEW_PERIODS = 1.4
+ONE_OFF = 4.0  # times the size that three errors in four stay within
 FEWEST_PERIODS = 12  # of one series, for a 90% interval
 
 
@@ -58,6 +60,19 @@ class Time(Role):
             "never open": Term(1.0 * closed(rows[:, self.column]), 1.5, DIRECT),
         }
 
+    def one_offs(self, errors: Floats, rows: Floats, folds: Ints) -> Floats:
+        """A launch, a closure or a spike in one series errs by hundreds of times its noise.
+
+        If there are only a few such, they count as misses, but set neither the tails nor the means.
+        """
+        limit = ONE_OFF * np.quantile(np.abs(errors), 0.75)
+        beyond = errors - np.clip(errors, -limit, limit)
+        if self.panel is None:
+            return 0 * beyond
+        stretches = labels_of(rows, self.panel.keys) * (folds.max() + 1) + folds
+        n_events = len(np.unique(stretches[beyond != 0]))
+        return np.asarray(beyond * (n_events <= 3 + 0.02 * len(np.unique(stretches))))
+
     def shifts(self, errors: Floats, weights: Floats, folds: Ints) -> list[Floats]:
         """The way that a few past periods drifted says little of the next, so both ways count."""
         periods = np.unique(folds, return_inverse=True)[1]
@@ -67,7 +82,7 @@ class Time(Role):
         drifts = np.bincount(periods, weights * errors) / sizes
         by_chance = np.average((errors - drifts[periods]) ** 2, weights=weights) / sizes
         drifts *= np.sqrt(np.maximum(1 - by_chance / (drifts**2 + 1e-300), 0))
-        return [(side * FEW_PERIODS - 1) * drifts[periods] for side in (1, -1)]
+        return [(side - 1) * drifts[periods] for side in (1, -1)]
 
     def ties(self, rows: Floats, folds: Ints, series: tuple[int, ...]) -> list[Tie]:
         """All of a period; and in all series or in one, a stretch of it or a single time."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.stats import mode
 
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.calendar import FIRST_YEAR, LAST_YEAR, is_years
@@ -33,8 +34,10 @@ def _first_days(months: Floats) -> Floats:
     return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
 
 
-def _commonest(values: Floats) -> float:
-    return float(pd.Series(values).mode().iloc[0])
+def _usual_step(steps: Floats) -> float:
+    """The least that is common. Longer ones pass over periods without a row."""
+    shares = pd.Series(steps).value_counts(normalize=True)
+    return float(shares.index[shares >= shares.max() / 3].min())
 
 
 def _whole(value: float) -> int:
@@ -67,14 +70,14 @@ class Frequency:
         if kind == DATE and np.diff(times).min() >= 26:
             unit, places = MONTHS, _months(times)
             is_last = _months(times + 1) > places
-            day = LAST_DAY if is_last.all() else _commonest(times - _first_days(places))
+            day = LAST_DAY if is_last.all() else float(mode(times - _first_days(places)).mode)
         steps = np.diff(places)
         if unit == DAYS:
-            step = _commonest(np.round(steps * 86400)) / 86400
+            step = _usual_step(np.round(steps * 86400)) / 86400
         elif kind != DATE and is_years(times):
             step = 1 / max(round(1 / np.median(steps)), 1)
         else:
-            step = _commonest(np.array([float(f"{own:.6g}") for own in steps]))
+            step = _usual_step(np.array([float(f"{own:.6g}") for own in steps]))
         if step <= 0 or np.ptp(places) > 1e7 * step:
             return None
         offsets = (places - places[-1]) / step

@@ -172,7 +172,7 @@ class SingleColumns:
     window: int = 20  # values on each side that set the usual step
     seldom: float = 0.05
     by_chance: tuple[float, float] = (1.0, 3.0)  # surprises beyond the logarithm of the rows
-    wide: float = 0.08
+    wide: float = 0.09
     central: float = 2.0
     fading: float = 0.2
 

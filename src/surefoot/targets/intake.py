@@ -17,6 +17,7 @@ from surefoot.columns.training import TrainingTable
 from surefoot.engine.threads import serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import row_labels
+from surefoot.learners.blend import Blend
 from surefoot.notes import Note, merged
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.repeats import held_already
@@ -57,9 +58,12 @@ def _update_note(target: Target) -> list[Note]:
     last = drift.history.take(np.flatnonzero(drift.history.times == drift.history.times.max()))
     change = float(np.mean(drift.changes(target.support.reference.table[last.rows], last.means)))
     size = f"{abs(change):.1%}" if drift.proportional else short(abs(change))
+    side = "higher" if change >= 0 else "lower"
+    moved = f"Predictions are now about {size} {side} than the fit gave"
+    if target.roles.panel is not None and isinstance(target.inner, Blend):
+        moved = "Each series now goes on from its latest value"
     text = (
-        f"{count(len(drift.history.rows), 'row')} came by update. Predictions are now about {size} "
-        f"{'higher' if change >= 0 else 'lower'} than the fit gave, and intervals "
+        f"{count(len(drift.history.rows), 'row')} came by update. {moved}, and intervals are "
         f"{drift.width:.2f} times as wide for their level."
     )
     return [Note("update", text, target=target.name)]
