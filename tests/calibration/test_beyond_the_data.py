@@ -36,6 +36,13 @@ def test_an_exact_relation_is_followed_past_the_range(formula, n):
     assert widths(found).median() < 0.05 * y.std()
 
 
+def test_a_copy_of_a_positive_column_goes_on_to_zero():
+    X, _ = table(200, 0)
+    X["a"] **= 3
+    model = SurefootRegressor(allow_negative=True).fit(X, X["a"])
+    assert_allclose(model.predict(X[:2].assign(a=[0, -1])), [0, -1], atol=1e-3)
+
+
 def test_an_exact_line_goes_on_through_a_long_tail():
     X, _ = table(300, 0)
     X["a"] **= 5

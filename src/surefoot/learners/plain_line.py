@@ -21,6 +21,8 @@ from surefoot.stored import stored
 # A logarithm depends on where a column's zero lies, so it must win by this log evidence for each
 # row. That is an error about a tenth smaller.
 LOGARITHMS_GAIN = 0.1
+# A copy of a column is exact on any scale. Of lines that err by less than this, the first is taken.
+EXACT = 2e-5
 MOST_TRUST = 1000.0
 
 
@@ -108,6 +110,12 @@ class _Trial(NamedTuple):
     ridge: Ridge
 
 
+def _misfit(design: Design, ridge: Ridge, z: Floats) -> float:
+    """The standard deviation of the errors, on the rows that were fitted."""
+    coefficients = design.solve([ridge], design.gram, np.arange(len(z)), z)
+    return float(np.std(z - design.features @ coefficients[:, 0]))
+
+
 class LineLearner:
     """It chooses the scales once, by the evidence, and then fits any subset of the `rows`.
 
@@ -138,6 +146,8 @@ class LineLearner:
                 ridge = design.from_both_ends(transform.learnt(y), LINE)
                 evidence = design.evidence(ridge) - LOGARITHMS_GAIN * logged
                 evidence += float(np.average(transform.log_slope(y), weights=weights))
+                if _misfit(design, ridge, transform.learnt(y)) < EXACT:
+                    evidence = 1000.0 - len(trials)
                 line = PlainLine(axes, basis, transform)
                 trials.append(_Trial(round(evidence, 6), line, design, ridge))
         self.evidence, line, self.design, self.ridge = max(trials, key=lambda own: own.evidence)
@@ -146,9 +156,8 @@ class LineLearner:
 
     def _trusted(self, line: PlainLine) -> PlainLine:
         """The more exact the line is, the farther beyond the data it is followed."""
-        every = np.arange(len(self.z))
-        fits = self.design.features @ self._coefficients(self.ridge, every)[:, 0]
-        trust = float(np.clip(0.05 / (np.std(self.z - fits) + 1e-9), 1, MOST_TRUST).round(2))
+        misfit = _misfit(self.design, self.ridge, self.z)
+        trust = float(np.clip(0.05 / (misfit + 1e-9), 1, MOST_TRUST).round(2))
         axes = replace(
             line.axes, floors=line.axes.floors / (2 * trust), fence=line.axes.fence * trust
         )

@@ -55,8 +55,9 @@ class Time(Role):
         if not len(times := times[~np.isnan(times)]):
             return super().terms(table, used)
         closed = Closed.learn(times, self.kind)
+        share = 0.15 if self.panel is None else 0.04  # Each series has a term of its own.
         return lambda rows: {
-            "horizon": Term(distances_to(rows[:, self.column], times), 0.15, DRIFT),
+            "horizon": Term(distances_to(rows[:, self.column], times), share, DRIFT),
             "never open": Term(1.0 * closed(rows[:, self.column]), 1.5, DIRECT),
         }
 
