@@ -18,6 +18,7 @@ nav:
       - benchmarks/trials.md
       - benchmarks/intervals.md
       - benchmarks/tables.md
+      - benchmarks/series.md
       - benchmarks/maps.md
       - benchmarks/answers.md
       - benchmarks/sparsity.md

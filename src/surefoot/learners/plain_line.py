@@ -21,8 +21,9 @@ from surefoot.stored import stored
 # A logarithm depends on where a column's zero lies, so it must win by this log evidence for each
 # row. That is an error about a tenth smaller.
 LOGARITHMS_GAIN = 0.1
-# A copy of a column is exact on any scale. Of lines that err by less than this, the first is taken.
-EXACT = 2e-5
+# A copy of a column is exact on any scale. So of the lines whose errors are under this share of the
+# usual target's distance from the median, the first is taken.
+EXACT = 4e-5
 MOST_TRUST = 1000.0
 
 
@@ -143,10 +144,11 @@ class LineLearner:
             basis = basis_of(placed, n_categories, ranked, bends=False)
             design = Design(basis.blocks(placed), weights)
             for transform in transforms:
-                ridge = design.from_both_ends(transform.learnt(y), LINE)
+                z = transform.learnt(y)
+                ridge = design.from_both_ends(z, LINE)
                 evidence = design.evidence(ridge) - LOGARITHMS_GAIN * logged
                 evidence += float(np.average(transform.log_slope(y), weights=weights))
-                if _misfit(design, ridge, transform.learnt(y)) < EXACT:
+                if _misfit(design, ridge, z) < EXACT * np.median(np.abs(z - np.median(z))):
                     evidence = 1000.0 - len(trials)
                 line = PlainLine(axes, basis, transform)
                 trials.append(_Trial(round(evidence, 6), line, design, ridge))
