@@ -135,7 +135,7 @@ class LineLearner:
         self.rows = rows
         self.weights = weights
         is_number = (n_categories[ranked] == 0) & ~np.isnan(rows[:, ranked]).all(axis=0)
-        trials = []
+        trials: list[_Trial] = []
         for logged in (False, True):
             axes = LineAxes.learn(rows, np.sort(ranked[is_number]), logged)
             if logged and not axes.floors.any():
