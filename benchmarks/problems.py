@@ -22,8 +22,26 @@ TRAITS = {
         "rare zero",
     ],
     "blemish": ["none", "sentinels", "slips", "missing", "repeats"],
-    "extra": ["none", "noise", "constant", "many categories", "sorted text", "date as text"],
-    "role": ["none", "weights", "groups", "exposure", "time", "location", "several targets"],
+    "extra": [
+        "none",
+        "noise",
+        "constant",
+        "many categories",
+        "sorted text",
+        "date as text",
+        "idle words",
+    ],
+    "role": [
+        "none",
+        "weights",
+        "groups",
+        "exposure",
+        "time",
+        "location",
+        "several targets",
+        "words",
+        "censored",
+    ],
     "then": ["nothing", "update", "save and load"],
 }
 FEWEST_ROWS, MOST_ROWS = 25, 30_000
@@ -90,6 +108,17 @@ def _target(rng, name, signal, noise, exposures):
     return found * exposures
 
 
+def _sentences(rng, n):
+    """Of 3 to 11 words, drawn by Zipf's law; and the sum of the effects of the commonest words."""
+    words = np.array(["".join(rng.choice([*"abdegiklmnoprstu"], 6)) for _ in range(500)])
+    chances = 1 / np.arange(1, 501)
+    drawn = rng.choice(500, (n, 11), p=chances / chances.sum())
+    is_used = np.arange(11) < rng.integers(3, 12, (n, 1))
+    effects = (rng.normal(size=500) * (np.arange(500) < 30))[drawn] * is_used
+    texts = [" ".join(words[own[used]]) for own, used in zip(drawn, is_used, strict=True)]
+    return texts, effects.sum(axis=1)
+
+
 def _extra(rng, name, y):
     """Text that sorts with the target says nothing of a new row, whose text was never seen."""
     n = len(y)
@@ -101,6 +130,7 @@ def _extra(rng, name, y):
         "constant": lambda: {"constant": np.full(n, 7.0)},
         "many categories": lambda: {"shop": (200 * rng.random(n) ** 2).astype(int).astype(str)},
         "sorted text": lambda: {"code": [f"A{place:05d}" for place in places]},
+        "idle words": lambda: {"comment": _sentences(rng, n)[0]},
         "date as text": lambda: {"entered": moments.strftime("%Y-%m-%d %H:%M").to_numpy()},
     }[name]()
 
@@ -149,6 +179,9 @@ class Problem:
             X["east"], X["north"] = rng.uniform(0, 1000, (2, n_all))
             signal = signal + (np.sin(X["east"] / 200) * np.cos(X["north"] / 300)).to_numpy()
             settings = {"location_columns": ("east", "north")}
+        elif role == "words":
+            X["remark"], effects = _sentences(rng, n_all)
+            signal = signal + (effects - effects.mean()) / effects.std()
         y = _target(rng, traits["target"], signal, noise, exposures)
         extra = _extra(rng, traits["extra"], y)
         X = X.assign(**extra)
@@ -187,4 +220,13 @@ class Problem:
             other = np.where(rng.random(len(y)) < 0.2, np.nan, rng.normal(size=len(y)))
             y = pd.DataFrame({"y": y, "other": other})
         groups, weights = (None if v is None else v[rows] for v in (self.groups, self.weights))
-        return X, y, groups, weights
+        y, marks = self.recorded(y, rows)
+        return X, y, groups, weights, marks
+
+    def recorded(self, y, rows):
+        """The targets of some `rows`, and their marks. Up to a third are cut short at random."""
+        if self.traits["role"] != "censored":
+            return y, None
+        levels = np.random.default_rng([self.seed, 2]).uniform(0.5, 1.2, len(self.y))[rows]
+        limits = np.where(levels < 1, np.quantile(self.y, np.minimum(levels, 1)), np.inf)
+        return np.minimum(y, limits), y > limits

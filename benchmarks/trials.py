@@ -25,10 +25,11 @@ def _fitted(problem):
 
 def _updated(model, problem):
     at = problem.updated
-    y = problem.y[at]
+    y, marks = problem.recorded(problem.y[at], at)
     if len(model.target_names_) > 1:
         y = pd.DataFrame({"y": y, "other": np.nan})
-    return model.update(problem.X[at], y, None if problem.groups is None else problem.groups[at])
+    groups = None if problem.groups is None else problem.groups[at]
+    return model.update(problem.X[at], y, groups, marks)
 
 
 def _saved_and_loaded(model):
@@ -52,8 +53,8 @@ def _own_score(problem, model):
 
 
 def peers_score(problem):
-    """The peers get the table without its blemish and its extra columns."""
-    X = problem.without("extra").X
+    """The peers get the table without its blemish, extra columns, words or censoring."""
+    X = problem.without("extra").X.drop(columns="remark", errors="ignore")
     A, B = as_filled_numbers(X[: problem.n], X[problem.new])
     y = problem.y[: problem.n]
     # Whole leaves of a large table with ties do not fit in memory.

@@ -46,13 +46,13 @@ class TableEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _learn_columns(self, X: Table, time: str | int | None = None) -> Floats:
-        """Record the columns of the training table, and encode it."""
+    def _learn_columns(self, X: Table, plain: bool = True, **told: Any) -> Floats:
+        """Record the columns of the training table, and encode it, as `Columns.learn` does."""
         if sparse.issparse(X) and not self.__sklearn_tags__().input_tags.sparse:
             raise TypeError(
                 "Sparse data is not supported. Pass a dense array, as from X.toarray()."
             )
-        self.columns_, rows = Columns.learn(X, time)
+        self.columns_, rows = Columns.learn(X, plain=plain, **told)
         self.n_features_in_ = self.columns_.n_given
         return rows
 

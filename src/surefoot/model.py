@@ -77,6 +77,9 @@ class SurefootRegressor(IntervalRegressor):
     lonlat : bool or None
         Whether those are longitude and latitude, to be measured on the sphere. By default their
         names tell.
+    text_columns : list or None
+        The columns of free text, whose words are used. By default they are found: most of their
+        cells hold several words, and many occur only once.
     bounds : pair or None
         The lowest and the highest possible target. Either may be None for no limit. By default
         they are guessed from the data, and `notes_` says what was found. Given limits also keep
@@ -129,6 +132,7 @@ class SurefootRegressor(IntervalRegressor):
         exposure_column: str | int | None = None,
         location_columns: Sequence[str | int] | None = None,
         lonlat: bool | None = None,
+        text_columns: Sequence[str | int] | None = None,
         bounds: tuple[float | None, float | None] | None = None,
         allow_negative: bool = False,
         cv: Any = None,
@@ -142,6 +146,7 @@ class SurefootRegressor(IntervalRegressor):
         self.exposure_column = exposure_column
         self.location_columns = location_columns
         self.lonlat = lonlat
+        self.text_columns = text_columns
         self.bounds = bounds
         self.allow_negative = allow_negative
         self.cv = cv
@@ -160,15 +165,17 @@ class SurefootRegressor(IntervalRegressor):
         y: ArrayLike,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
     ) -> Self:
         """Fit and calibrate on `X`, `(n, p)`, and `y`, `(n,)`, or `(n, k)` for several targets.
 
         With `groups`, such as subjects or sites, new rows are taken to come from new groups.
         `sample_weight` is how much each row counts, in the fit and in the coverage.
+        `censored` is 0 for an exact target, 1 or true for "at least `y`" and -1 for "at most `y`".
         """
         X, y = collected(X), collected(y)
-        rows = self._learn_columns(X, self.time_column)
-        responses = Responses.read(y, len(rows))
+        rows = self._learn_columns(X, False, time=self.time_column, texts=self.text_columns)
+        responses = Responses.read(y, len(rows), censored=censored)
         self._check_settings(sample_weight is not None, len(responses.names))
         index = row_labels(X, len(rows))
         training = TrainingRows(
@@ -248,7 +255,13 @@ class SurefootRegressor(IntervalRegressor):
             )
 
     @all_or_nothing
-    def update(self, X: Table, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def update(
+        self,
+        X: Table,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        censored: ArrayLike | None = None,
+    ) -> Self:
         """Take in newly known targets without fitting again.
 
         The level and the width follow them, and their rows count as support. A row without a
@@ -256,7 +269,7 @@ class SurefootRegressor(IntervalRegressor):
         holds text, tells which those are.
         """
         new = self.new_rows(X)
-        responses = Responses.read(y, len(new), may_lack=True).matched(self.target_names_)
+        responses = Responses.read(y, len(new), True, censored).matched(self.target_names_)
         codes = as_groups(groups, len(new), 1)
         self._become(take_in(self._fitted, new, responses, codes, self._given_bounds), self.noted_)
         return self
@@ -416,22 +429,30 @@ class SurefootRegressor(IntervalRegressor):
         return Comparables(self.targets_, self.sparsity_test_, self.labels_).table(X, n)
 
     def audit(
-        self, X: Table, y: ArrayLike, coverage: float = 0.9, groups: Any = None
+        self,
+        X: Table,
+        y: ArrayLike,
+        coverage: float = 0.9,
+        groups: Any = None,
+        censored: ArrayLike | None = None,
     ) -> Audit | dict[str, Audit]:
         """How the intervals did on rows that the model has not seen.
 
         Several targets give an audit for each, by name.
         """
         new = self.new_rows(X).tested_at_once(self.n_jobs)
-        responses = Responses.read(y, len(new), may_lack=True).matched(self.target_names_)
+        responses = Responses.read(y, len(new), True, censored).matched(self.target_names_)
         codes = as_groups(
             None if groups is None else row_values(new, groups, "groups"), len(new), 1
         )
         found, flagged = {}, new.tested(0, len(new)).p_values < new.test.alpha
-        for target, own in zip(self.targets_, responses.values.T, strict=True):
+        for target, own, marks in zip(
+            self.targets_, responses.values.T, responses.marks.T, strict=True
+        ):
             forecast = target.forecast(new, self.n_jobs)
             lower, upper = forecast.interval(coverage).T
-            seen = Audited(new.rows, own, forecast.mean(), lower, upper, flagged, codes)
+            own = forecast.completed(own, marks)
+            seen = Audited(new.rows, own, forecast.mean(), lower, upper, flagged, codes, marks != 0)
             found[target.name] = audit(target, new.test, seen, coverage, len(self.targets_))
         return found if len(found) > 1 else found.popitem()[1]
 

@@ -28,6 +28,7 @@ class Note:
     def for_the_command(self) -> str:
         """With options in the place of the library's settings."""
         text = str(self).replace("allow_negative=True", "--allow-negative")
+        text = text.replace("as censored=", "as censored, in cells such as >26 and <20")
         return text.replace("bounds=", "--bounds")
 
 

@@ -41,7 +41,7 @@ def test_gaps_among_numbers(read, gap):
 
 
 @pytest.mark.parametrize(
-    "odd", ["about 5", "<5", "5-6", "1.2.3", "1,23,4", "inf", "1e999", "5 kg", "5%", "(5", "10²"]
+    "odd", ["about 5", "<<5", "5-6", "1.2.3", "1,23,4", "inf", "1e999", "5 kg", "5%", "(5", "10²"]
 )
 def test_one_odd_cell_is_an_error_and_never_a_category(read, odd):
     with pytest.raises(InputError, match="row 4, column 'x'"):

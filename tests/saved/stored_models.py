@@ -80,6 +80,20 @@ def _series():
     return model.update(*shops(100, 110))
 
 
+def described(X):
+    """With a remark in two scripts, and the rooms as ordered categories."""
+    rng = np.random.RandomState(len(X))
+    words = ["Sunny", "damp", "quiet", "near", "shops,", "árbol", "河边", "loft", "2nd", "floor"]
+    remarks = [" ".join(rng.choice(words, 5)) for _ in X.index]
+    return X.assign(remark=remarks, rooms=pd.Categorical(X["rooms"], range(1, 8), ordered=True))
+
+
+def _worded_and_censored():
+    rows = described(X)
+    prices = Y["price"] + 90 * rows["remark"].str.contains("loft")
+    return sf.SurefootRegressor().fit(rows, prices.clip(upper=500), censored=prices > 500)
+
+
 def _calibrated(target="price", *arguments, **settings):
     return lambda: sf.SurefootRegressor(**settings).fit(X, Y[target], *arguments)
 
@@ -112,7 +126,7 @@ CALIBRATED = {
     "weights_skewed": _calibrated("tax", None, WEIGHTS, location_columns=("lon", "lat")),
     "lightgbm": _large,
 }
-SINCE_FORMAT_3 = {"series": _series}
+SINCE_FORMAT_3 = {"series": _series, "text": _worded_and_censored}
 CLASSICAL = {
     "forest": _classical(sf.ForestRegressor(10)),
     "tree": _classical(sf.TreeRegressor()),
@@ -127,6 +141,9 @@ CLASSICAL = {
 def new_rows(name):
     if name == "series":
         return shops(110, 130)[0]
+    if name == "text":
+        rows = described(NEW)
+        return rows.assign(remark=rows["remark"].str.replace("damp", "zxqv wyjk"))
     return bits(N_NEW, 1)[0] if name == "sparse" else NEW
 
 

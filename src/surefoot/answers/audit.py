@@ -38,6 +38,7 @@ class Audited(NamedTuple):
     upper: Floats
     flagged: Bools
     groups: Ints
+    censored: Bools  # `y` is then a draw from beyond the limit
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,6 +56,8 @@ class Audit:
         were flagged or not, are segments too.
     periods : DataFrame
         The same for each day, week, month or year. It is empty if no column holds dates.
+    n_censored : int
+        How many outcomes were only limits.
     """
 
     target: str
@@ -62,6 +65,7 @@ class Audit:
     overall: pd.Series
     segments: pd.DataFrame
     periods: pd.DataFrame
+    n_censored: int = 0
 
     @property
     def table(self) -> pd.DataFrame:
@@ -80,11 +84,16 @@ class Audit:
         own = self.overall
         lean = "too high" if own["bias"] > 0 else "too low"
         bias = f" Predictions were {short(abs(own['bias']))} {lean} on average."
+        limits = (
+            f" {self.n_censored:,} were censored. Where a limit does not settle whether the "
+            "interval held, the model's own chance does, so a fault is harder to find."
+        )
         return (
             f"The {100 * self.coverage:g}% intervals of {clipped(self.target)} held "
             f"{own['coverage']:.1%} of {count(own['rows'], 'outcome')} (95% limits "
             f"{own['coverage_low']:.0%} to {own['coverage_high']:.0%}), at a mean width of "
             f"{short(own['width'])}.{bias * bool(own['bias_low'] > 0 or own['bias_high'] < 0)}"
+            f"{limits * bool(self.n_censored)}"
         )
 
     def failures(self) -> list[str]:
@@ -185,7 +194,7 @@ def _divisions(
     yield "(prediction)", by_prediction(seen.means)
     yield "(flag)", (seen.flagged.astype(np.int64), ["not flagged", "flagged"])
     for j in np.argsort(-target.importances, kind="stable")[:MOST_COLUMNS].tolist():
-        if j != time:
+        if j != time and j not in test.columns_.texts:
             yield test.columns_.names[j], by_column(test.columns_, j, seen.rows[:, j])
 
 
@@ -222,4 +231,5 @@ def audit(
     segments, periods = (
         part.assign(failed=part["p_value"] < level) for part in (segments, periods)
     )
-    return Audit(target.name, coverage, overall.astype(object).iloc[0], segments, periods)
+    overall = overall.astype(object).iloc[0]
+    return Audit(target.name, coverage, overall, segments, periods, int(seen.censored.sum()))

@@ -20,7 +20,10 @@ LEAST_FOR_TIME = 0.05  # of the greatest relevance: among equals, the nearest in
 
 
 class Comparables:
-    """Columns count by how much the predictions depend on them. An exposure does not count."""
+    """Columns count by how much the predictions depend on them. An exposure does not count.
+
+    Two texts are as alike as what they say of the first target.
+    """
 
     def __init__(self, targets: list[Target], test: SparsityTest, labels: Labels) -> None:
         self.targets, self.columns, self.labels = targets, test.columns_, labels
@@ -31,14 +34,18 @@ class Comparables:
             shares[j] = max(shares[j], LEAST_FOR_TIME * shares.max())
             hidden += [j] * bool(np.isnan(reference.table[:, j]).all())
         shares[reference.located] = shares[reference.located].sum() / 2
-        self.shares, reference = shares, replace(reference, hidden=hidden)
+        self.table_as_given = table = reference.table
+        if self.columns.texts:
+            table = targets[0].reader.scored(table, self.columns.decode(table))
+        self.shares, reference = shares, replace(reference, table=table, hidden=hidden)
         self.lookup = Lookup(Distance.learn(reference, 1, True, shares), reference)
 
-    def find(self, rows: Floats, n: int) -> tuple[Floats, Ints]:
-        """For encoded rows, distances and positions in the training table, nearest first."""
+    def find(self, X: Table, n: int) -> tuple[Floats, Ints]:
+        """Distances and positions in the training table, nearest first."""
         if whole_number(n, "n") > MOST_COMPARABLES:
             raise InputError(f"A row can have at most {MOST_COMPARABLES} comparables, not {n:,}.")
-        return self.lookup(rows, n)
+        table = pd.DataFrame(self.columns.select(X), copy=False)
+        return self.lookup(self.targets[0].reader.scored(self.columns.encode(X), table), n)
 
     def labels_at(self, positions: Ints) -> list[object]:
         if isinstance(self.labels, np.ndarray):
@@ -46,18 +53,18 @@ class Comparables:
         return [self.labels[i] for i in positions]
 
     def table(self, X: Table, n: int) -> pd.DataFrame:
-        distances, found = self.find(rows := self.columns.encode(X), n)
+        distances, found = self.find(X, n)
         positions = found.ravel()
         ours = pd.DataFrame(
             {
-                "rank": np.tile(np.arange(1, found.shape[1] + 1), len(rows)),
+                "rank": np.tile(np.arange(1, found.shape[1] + 1), len(found)),
                 "label": self.labels_at(positions),
                 "distance": distances.ravel(),
             }
         )
-        values = self.columns.decode(self.lookup.reference.table[positions])
-        targets = pd.DataFrame({target.name: target.y[positions] for target in self.targets})
+        values = self.columns.decode(self.table_as_given[positions])
+        targets = pd.DataFrame({target.name: target.given[positions] for target in self.targets})
         targets = targets.add_prefix(free_prefix([*targets], [*values]))
         ours = ours.add_prefix(free_prefix([*ours], [*targets, *values]))
-        index = row_labels(X, len(rows)).repeat(found.shape[1])
+        index = row_labels(X, len(found)).repeat(found.shape[1])
         return pd.concat([ours, targets, values], axis=1).set_axis(index)

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.words import quoted
 from surefoot.engine.threads import map_blocks, serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import row_labels
 from surefoot.learners.mixing import mixed, stacked
-from surefoot.learners.wrapped import Wrapped
+from surefoot.learners.wrapped import AS_GIVEN, Wrapped
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Target
@@ -53,7 +54,10 @@ class Contributions:
                 "With so wide a sparse table, only the default model has contributions."
             )
         table, rng = target.support.reference.table, np.random.default_rng(0)
-        self.examples, p = table[target.examples], table.shape[1]
+        examples = NewRows.encoded(
+            self.columns.decode(table[target.examples]), table[target.examples], test
+        )
+        self.examples, p = target.reader(examples).rows, table.shape[1]
         self.steps = np.minimum(
             np.argsort(np.argsort(-target.importances, kind="stable")), MOST_STEPS
         )
@@ -70,8 +74,7 @@ class Contributions:
         credits, values = self._credits(self.examples, target.example_table)
         self.usual, self.scale, self.baseline = credits.mean(axis=0), 1.0, float(values.mean())
         if not target.calibration.is_foreign:  # The predictor's values are not yet means.
-            new = NewRows.of(self.columns.decode(self.examples), test, target.roles)
-            means = replace(target, drift=None).forecast(new, n_jobs).mean()
+            means = replace(target, drift=None).forecast(examples, n_jobs).mean()
             self.baseline, offsets = float(means.mean()), values - values.mean()
             self.scale = max(float(offsets @ means / (offsets @ offsets + 1e-300)), 0.0)
 
@@ -81,7 +84,7 @@ class Contributions:
         if table is not None:
             kept = np.arange(rows.shape[1]) != self.target.roles.exposure
             table = mixed(table, sources[:, kept])
-        elif isinstance(self.target.inner, Wrapped):
+        elif isinstance(inner := self.target.inner, Wrapped) and inner.form == AS_GIVEN:
             table = predictor.own_table(self.columns.decode(cells))
         found = predictor.predict(cells, table)
         return predictor.transform.undo(found.centres) if found.means is None else found.means
@@ -124,7 +127,7 @@ class Contributions:
         if not len(new):
             return np.empty(0), new.rows
         table = None if target.example_table is None else target.predictor.own_table(new.X)
-        found = self.scale * (self._credits(target.as_fitted(new.rows), table)[0] - self.usual)
+        found = self.scale * (self._credits(target.reader(new).rows, table)[0] - self.usual)
         fitted = means = replace(target, drift=None).forecast(new, self.n_jobs).mean()
         if target.drift is not None:
             means = target.forecast(new, self.n_jobs).mean()
@@ -140,10 +143,13 @@ class Contributions:
         return pd.DataFrame(np.column_stack([baselines, found]), index, names)
 
     def cell(self, new: NewRows, i: int, j: int) -> str:
-        """A row's cell, as in `area = 120`."""
-        return (
-            f"{clipped(self.columns.names[j])} = {clipped(self.columns.spell(j, new.rows[i, j]))}"
-        )
+        """A row's cell, as in `area = 120`. Of a text, the words that counted."""
+        name, value = clipped(self.columns.names[j]), new.rows[i, j]
+        for weights in self.target.reader.words:
+            if weights.column == j and not np.isnan(value):
+                words = quoted(weights.words_that_count(str(new.table.iat[i, j])))
+                return f"{name} with {words}" if words else name
+        return f"{name} = {clipped(self.columns.spell(j, value))}"
 
     def words(self, new: NewRows, baselines: Floats, found: Floats) -> list[str]:
         """A sentence for each row, on its largest contributions."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from surefoot.arrays import Floats
-from surefoot.columns.cells import BOOLEAN, CATEGORY, DATE
+from surefoot.columns.cells import BOOLEAN, CATEGORY, DATE, TEXT
 from surefoot.columns.location import Location, in_one_piece
 from surefoot.columns.space import centres_and_spreads
 from surefoot.sparsity.unseen import FEW_VALUES
@@ -64,7 +64,7 @@ def _in_the_box(rows: Floats, kinds: list[str]) -> Floats:
     rng, n = np.random.default_rng(0), min(MOST_ROWS, MOST_CELLS // rows.shape[1])
     first, second = (rows[rng.integers(len(rows), size=n)] for _ in range(2))
     found = first + rng.random((n, 1)) * np.nan_to_num(second - first)
-    is_category, known = np.array(kinds) == CATEGORY, ~np.isnan(rows)
+    is_category, known = np.isin(kinds, [CATEGORY, TEXT]), ~np.isnan(rows)
     found[:, is_category] = first[:, is_category]
     numbers = np.flatnonzero(~is_category & known.any(axis=0))
     if len(numbers) <= MOST_SPREAD_COLUMNS:

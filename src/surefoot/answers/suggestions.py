@@ -100,7 +100,7 @@ def _task(target: Target, columns: Columns) -> Task:
     calendar = Calendar.learn(rows, columns.kinds)
     coordinates = Coordinates.learn(rows, columns.n_categories, calendar, reference.location)
     z = target.inner.transform.learnt(np.clip(y, *fences(y, 1)))
-    placed = blanked(coordinates(rows), [target.roles.exposure])
+    placed = blanked(coordinates(rows), [target.roles.exposure, *columns.texts])
     return Task.plain(placed, z, reference.groups, coordinates)
 
 

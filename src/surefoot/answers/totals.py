@@ -28,6 +28,7 @@ SCORES = np.linspace(-3.7, 3.7, 75)  # a row's quantiles are kept at these norma
 MASSES = np.diff(ndtr(np.concatenate([[-np.inf], (SCORES[1:] + SCORES[:-1]) / 2, [np.inf]])))
 N_DRAWS, MOST_DRAWN_ROWS, MOST_TOTALS = 2000, 128, 100_000
 N_NEIGHBOURS = 12
+ASSUMED = 0.5  # What rests on a censored target's assumed tail is this far off, in all rows alike.
 # The sides of squares on a map, in distances to a sample. Tuned on the benchmarks' main maps.
 SQUARES = (1, 2, 4)
 
@@ -90,6 +91,12 @@ def _lean(record: Record) -> float:
     return float((errors.mean() - np.average(errors, weights=1 / sizes)) / (errors.std() or 1))
 
 
+def _imputed(target: Target) -> float:
+    """How much the draws for censored targets added to the mean, in standard deviations."""
+    errors = target.record.y - target.record.means
+    return float(np.nanmean(np.abs(target.y - target.given)) / (errors.std() or 1))
+
+
 class Totals:
     """Give `add` the new rows, in as many blocks as need be, and then ask for the `table`."""
 
@@ -102,6 +109,7 @@ class Totals:
             target.record, reference.table, self.categories, dates, target.roles
         )
         self.lean = _lean(target.record)
+        self.imputed = _imputed(target)
         self.moved: list[_Pairs] = []  # by the error of each level that updates have set
         self.twins = row_codes(test.evidence_.distance.reference.rows)
         self.tied, self.near = [_Pairs() for _ in self.dependence.ties], _Pairs()
@@ -136,6 +144,7 @@ class Totals:
         )
         remote = remoteness - np.sqrt(self.target.record.remote_shares).mean()
         lowest, highest = self.target.calibration.outcomes.limits_for(served.draft.trends).T
+        unseen = np.abs(quantiles - np.clip(quantiles, *self.target.known_range)) @ MASSES
         sums = {
             "rows": 1,
             "flagged": block.flagged,
@@ -150,6 +159,7 @@ class Totals:
             "remote": remote * loadings,
             "remote squared": (remote * loadings) ** 2,
             "remoteness": remote,
+            "assumed": unseen + self.imputed * deviations / 2,
         }
         if (drift := self.target.drift) is not None:
             errors = [*drift.errors(rows, block.fitted().means, block.cases.exposures)]
@@ -206,6 +216,7 @@ class Totals:
         beyond = np.maximum(1 - chance / (np.maximum(sums["remoteness"], 0) ** 2 + 1e-300), 0)
         together = np.maximum(sums["remote"], 0) ** 2 - sums["remote squared"]
         shared += beyond * np.maximum(together, 0)
+        shared += (ASSUMED * sums["assumed"]) ** 2
         shared += self.around() if self.places else 0
         shared += sum(pairs() for pairs in self.moved)
         for tie, share, pairs in zip(dependence.ties, dependence.shares, self.tied, strict=True):

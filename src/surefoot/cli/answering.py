@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import starmap
 
 import numpy as np
@@ -64,9 +65,10 @@ class Answering:
             if sum(map(len, self.comparables)) >= EXCEL_ROWS:
                 raise InputError(f"A sheet holds {EXCEL_ROWS:,} comparables. Write CSV or Parquet.")
 
-    def _gathered(self, block: Block, scored: Scored) -> pd.DataFrame:
+    def _gathered(self, block: Block, scored: Scored) -> tuple[Block, pd.DataFrame]:
+        """The block, with its outcomes as they were judged, and its results."""
         new, groups = self.model.new_rows(block.X).knowing(scored.tested), self.job.groups_of(block)
-        self.review.add(new.rows, scored.assessed, block.y, groups)
+        block = replace(block, y=self.review.add(new, scored.assessed, block, groups))
         for by, each in self.sums.items():
             labels = pd.DataFrame({"of": ["total"] * len(new)})
             if by is not None:
@@ -74,7 +76,7 @@ class Answering:
             for totals in each:
                 totals.add(new, labels, groups)
         compared = {} if self.finder is None else dict(self._compared(block, self.finder))
-        return pd.DataFrame(scored.columns | compared | scored.why)
+        return block, pd.DataFrame(scored.columns | compared | scored.why)
 
     def __call__(
         self, blocks: Iterable[Block], cluster: Cluster | None
@@ -89,8 +91,7 @@ class Answering:
         for scored in (
             cluster.map(self.scorer, tasks()) if cluster else starmap(self.scorer, tasks())
         ):
-            block = waiting.popleft()
-            yield block, self._gathered(block, scored)
+            yield self._gathered(waiting.popleft(), scored)
 
     @lazy
     def totals(self) -> pd.DataFrame | None:

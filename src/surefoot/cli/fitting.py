@@ -36,6 +36,7 @@ def fit_model(
         exposure_column=training.schema.exposure,
         location_columns=training.schema.location or None,
         lonlat=training.schema.lonlat,
+        text_columns=training.schema.texts,
         bounds=None if bounds is None else _checked_bounds(training, *bounds),
         allow_negative=allow_negative,
         **SETTINGS,
@@ -44,9 +45,8 @@ def fit_model(
         labels = pd.Index(training.file_rows, name=ROW_NUMBERS)
         if training.names is not None:
             labels = pd.Index(training.names.to_numpy(object))
-        return model.fit(
-            training.predictors.set_axis(labels), training.y, training.groups, training.weights
-        )
+        X = training.predictors.set_axis(labels)
+        return model.fit(X, training.y, training.groups, training.weights, training.marks)
 
 
 def _checked_bounds(
@@ -65,7 +65,8 @@ def notes_of(model: SurefootRegressor | SparsityTest) -> list[str]:
     """The model's notes, in the command's terms. Its warnings are among the `model_warnings`."""
     if isinstance(model, SparsityTest):
         return model.notes_
-    remarks = [note.for_the_command for note in model.noted_ if note.severity != WARNING]
+    noted = [note for note in model.noted_ if note.kind != "text"]  # The summary has those.
+    remarks = [note.for_the_command for note in noted if note.severity != WARNING]
     return [*remarks, *model.sparsity_test_.notes_]
 
 

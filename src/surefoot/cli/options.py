@@ -225,6 +225,13 @@ TotalBy = Annotated[
 Weight = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="How much each training row counts.")
 ]
+Event = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="1 where the event happened, and 0 where the target is the time so far.",
+    ),
+]
 Exposure = Annotated[
     str | None,
     typer.Option(
@@ -272,6 +279,7 @@ Ignore = Annotated[
 Numbers = Annotated[list[str] | None, _columns("--number", "Use these columns as numbers.")]
 Dates = Annotated[list[str] | None, _columns("--date", "Use these columns as dates.")]
 Categories = Annotated[list[str] | None, _columns("--category", "Use these columns as categories.")]
+Texts = Annotated[list[str] | None, _columns("--text", "Use the words of these columns.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet of NEW.")]
 OnlySheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")]
 TrainSheet = Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet of TRAIN.")]

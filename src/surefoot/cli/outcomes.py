@@ -30,7 +30,7 @@ def _reviewed(
     with working("Checking the outcomes"):
         for block in blocks:
             new = model.new_rows(block.X)
-            review.add(new.rows, model.assess(new, coverage), block.y, job.groups_of(block))
+            review.add(new, model.assess(new, coverage), block, job.groups_of(block))
         if not review.audits:
             names = " or ".join(map(repr, job.schema.targets))
             raise InputError(f"{job.sources[-1].label} has no row with a value of {names}.")
@@ -87,10 +87,11 @@ def write_update(
     review, report = _reviewed(job, blocks, model, coverage), start_report(job, model)
     X = pd.concat([block.X.set_axis(_labels(job, block)) for block in blocks])
     y = np.vstack([block.y for block in blocks if block.y is not None])
+    marks = np.vstack([block.marks for block in blocks if block.marks is not None])
     groups = [own for own in map(job.groups_of, blocks) if own is not None]
     noted = model.noted_
     with working("Updating"):
-        model.update(X, y, pd.concat(groups) if groups else None)
+        model.update(X, y, pd.concat(groups) if groups else None, marks)
     n_taken, columns = len(model.labels_) - n_old, model.columns_
     for name, known in zip(columns.names, columns.categories, strict=True):
         if name in schema.categories:

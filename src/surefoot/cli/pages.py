@@ -33,7 +33,10 @@ class Report:
         self.job, name, series = job, job.schema.identifier, None
         y = job.targets
         if isinstance(model, SurefootRegressor):
-            y, series = {target.name: target.y for target in model.targets_}, series_columns(model)
+            y, series = (
+                {target.name: target.given for target in model.targets_},
+                series_columns(model),
+            )
         self.trained = Trained(model, y, name or "row")
         place = job.sources[-1].find(name) if name and job.sources else None
         identifier = None if name is None or place is None else (name, place)

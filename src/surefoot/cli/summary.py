@@ -19,6 +19,8 @@ _USES = {
     "number": "Numbers",
     "date": "Dates",
     "category": "Categories",
+    "text": "Free text",
+    "event": "Events",
     "group": "Groups",
     "weight": "Weights",
     "identifier": "Not used, identifiers",
@@ -42,7 +44,7 @@ def describe_training(training: Training, one_sheet: bool) -> Iterator[str]:
         if names:
             more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
             listed = ", ".join(_described(name, training) for name in names[:_LISTED])
-            advice = " (--number or --category uses one)" * (kind == "identifier")
+            advice = " (--number, --category or --text uses one)" * (kind == "identifier")
             yield f"  {use}: {listed}{more}{advice}"
 
 
@@ -71,11 +73,11 @@ class Tally:
     def __init__(self, targets: list[str]) -> None:
         self.targets, self.rows = targets, np.zeros(2, int)
         self.with_target, self.covered = np.zeros((2, len(targets), 2), int)
-        self.complete, self.all_covered = 0, 0
+        self.complete, self.all_covered, self.n_censored = 0, 0, 0
         # Rows whose only reason is a date after the training range, by its column.
         self.only_later = Counter[str]()
 
-    def add(self, results: pd.DataFrame, y: np.ndarray | None) -> None:
+    def add(self, results: pd.DataFrame, y: np.ndarray | None, marks: np.ndarray | None) -> None:
         flagged = results["flagged"].to_numpy(int)
         self.rows += np.bincount(flagged, minlength=2)
         reasons = results["reason"][flagged == 1]
@@ -88,6 +90,7 @@ class Tally:
             inside, kinds = (lower <= y) & (y <= upper), np.eye(2, dtype=int)[flagged]
             self.with_target += ~np.isnan(y).T @ kinds
             self.covered += inside.T @ kinds
+            self.n_censored += 0 if marks is None else int(np.sum((marks != 0) & ~np.isnan(y)))
             self.complete += int((~np.isnan(y)).all(axis=1).sum())
             self.all_covered += int(inside.all(axis=1).sum())
 
@@ -115,6 +118,11 @@ class Tally:
             yield (
                 f"The {coverage * 100:g}% intervals cover {name} in {covered:,} of "
                 f"{count(seen, ('unflagged row', 'flagged row')[kind])} ({covered / seen:.1%})."
+            )
+        if self.n_censored:
+            yield (
+                f"Of those outcomes, {self.n_censored:,} are censored. Where a limit does not "
+                "settle whether the interval held, the model's own chance does."
             )
         if len(self.targets) > 1 and self.complete:
             yield (

@@ -12,6 +12,7 @@ from surefoot.errors import InputError
 
 FEWEST_AT_A_LIMIT = 3
 LONGEST_SCALE = 10  # ratings run to this at most
+PILED = " If values beyond it were only recorded as that value, give them as censored=."
 
 
 def _crowds(values: Floats, limit: float) -> bool:
@@ -118,9 +119,10 @@ class Bounds:
         found = [f"at least {low:g}"] * (low != signed.low)
         found += [f"at most {high:g}"] * (high != signed.high)
         notes = signed.notes if 0 in (low, high) else ()
+        is_piled = (high == most and firm_high) or (low == least != 0 and firm_low)
         if found:
             notes += (
                 f"The target is taken to be {' and '.join(found)}, as the training values crowd "
-                "against that (bounds= sets other limits).",
+                f"against that (bounds= sets other limits).{PILED * is_piled}",
             )
         return cls(low, high, (firm_low, firm_high), notes)

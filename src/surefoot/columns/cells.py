@@ -13,9 +13,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from surefoot.arrays import Floats, Table
+from surefoot.columns.marks import beyond_limits, limits_in
 from surefoot.errors import InputError
 
 NUMBER, BOOLEAN, DATE, CATEGORY = "number", "boolean", "date", "category"
+TEXT, ORDERED = "text", "ordered category"
 _KINDS = {
     "boolean": BOOLEAN,
     **dict.fromkeys(["date", "datetime", "datetime64", "period"], DATE),
@@ -86,7 +88,7 @@ def kind_of(cells: pd.Series, name: str) -> str:
                 f"Column {name!r} holds a {type(value).__name__}, but each argument must be a "
                 "string, a number, a boolean or a date."
             )
-    if sum(is_number) > len(values) / 2:
+    if sum(is_number) > len(values) / 2 and limits_in(cells) is None:
         raise InputError(
             f"Column {name!r} holds numbers, and also {values[is_number.index(False)]!r}. "
             "Replace that with a number or a missing value, or make the whole column categorical."
@@ -135,6 +137,8 @@ def _amounts(cells: pd.Series) -> pd.Series:
         cells = cells.map(datetime.time.isoformat, na_action="ignore")
     if held.startswith("time"):
         return pd.to_timedelta(cells) / _DAY
+    if (limits := limits_in(cells)) is not None:
+        return pd.Series(beyond_limits(*limits))
     return cells.where(cells.notna(), np.nan) if cells.dtype == object else cells
 
 

@@ -1,11 +1,13 @@
 """The columns that a model was fitted on, and any table as one array of floats in their terms."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from surefoot.arrays import Floats, Ints, Table
@@ -15,6 +17,8 @@ from surefoot.columns.cells import (
     CATEGORY,
     DATE,
     NUMBER,
+    ORDERED,
+    TEXT,
     as_dates,
     as_frame_or_numbers,
     as_numbers,
@@ -24,12 +28,16 @@ from surefoot.columns.cells import (
     zone_of,
 )
 from surefoot.columns.folding import Folding
-from surefoot.columns.time_codes import CODES, as_codes, as_moments, spelling_of
+from surefoot.columns.marks import limits_in
+from surefoot.columns.time_codes import CODES, as_codes, as_moments, order_of, spelling_of
+from surefoot.columns.words import Words, is_free_text, opening
 from surefoot.errors import InputError
+from surefoot.lazy import lazy
 from surefoot.stored import stored
 from surefoot.wording import clock_text
 
 UNSEEN = -1.0  # the code of a category that training lacked
+LISTED = CATEGORY, ORDERED, TEXT  # the kinds that have `categories`
 
 
 def as_seen_from(rows: Floats, n_categories: Ints, train: Ints, held: Ints) -> Floats:
@@ -39,6 +47,17 @@ def as_seen_from(rows: Floats, n_categories: Ints, train: Ints, held: Ints) -> F
         known = np.append(pd.unique(rows[train, j]), UNSEEN)
         found[~np.isin(found[:, j], known) & ~np.isnan(found[:, j]), j] = UNSEEN
     return found
+
+
+def strangeness_of(codes: Floats) -> Floats:
+    """Of encoded texts, from 0 to 1."""
+    return np.maximum(UNSEEN - codes, 0)
+
+
+def _texts(cells: pd.Series) -> pd.Series:
+    """A blank cell is a missing one."""
+    texts = cells.astype("string").str.strip()
+    return texts.mask(texts == "")
 
 
 def _categories(cells: pd.Series, name: str, n_known: int = 0) -> list[str]:
@@ -81,6 +100,9 @@ class Columns:
     Codes run from the most common category to the least, and then any that an update brought. A
     missing value of any kind is NaN. The columns of an array are called `x0`, `x1` and so on, and
     `named` is then false. With a `folding`, these describe the folded columns.
+
+    Ordered categories are numbers: their places in the declared order. A known text's code is its
+    place in `categories[j]` too. A new one's lies below `UNSEEN`, by how strange its words are.
     """
 
     names: list[str]
@@ -90,11 +112,23 @@ class Columns:
     folding: Folding | None = None
     durations: list[int] = field(default_factory=list)  # the numbers that are days
     zones: dict[int, str] = field(default_factory=dict)  # of the dates that had one
-    spellings: dict[int, str] = field(default_factory=dict)  # of a time that came as text or codes
+    spellings: dict[int, str] = field(default_factory=dict)  # of dates that came as text or codes
+    vocabularies: dict[int, Ints] = field(default_factory=dict)  # of the free text
+    limited: list[int] = field(default_factory=list)  # the numbers that had cells such as <20
 
     @classmethod
-    def learn(cls, X: Table, time: str | int | None = None) -> tuple["Columns", Floats]:
-        """The columns of a training table, and the table encoded. `time` may name one."""
+    def learn(
+        cls,
+        X: Table,
+        time: str | int | None = None,
+        texts: Sequence[str | int] | None = None,
+        plain: bool = False,
+    ) -> tuple["Columns", Floats]:
+        """The columns of a training table, and the table encoded.
+
+        `time` may name one, and `texts` all that are free text. If the columns are to be `plain`,
+        free text and ordered categories are categories like any other.
+        """
         if sparse.issparse(X):
             _check_size(*X.shape)
         if folding := Folding.learn(X):
@@ -112,18 +146,42 @@ class Columns:
             cells, name = pd.DataFrame(table).iloc[:, j], columns.names[j]
             if kind_of(cells, name) != DATE and (spelling := spelling_of(cells, name)):
                 columns.kinds[j], columns.spellings[j] = DATE, spelling
-        if isinstance(table, pd.DataFrame):
-            for j, (name, (_, cells)) in enumerate(zip(columns.names, table.items(), strict=True)):
-                if j in columns.spellings:
-                    continue
-                columns.kinds[j] = kind_of(cells, name)
-                if zone := zone_of(cells):
-                    columns.zones[j] = zone
-                if columns.kinds[j] == CATEGORY:
-                    columns.categories[j] = _categories(cells, name)
-                elif holds_durations(cells):
-                    columns.durations.append(j)
+        told = [columns.find(own) for own in ([texts] if isinstance(texts, str) else texts or ())]
+        if isinstance(table, pd.DataFrame) or told:
+            for j, (_, cells) in enumerate(pd.DataFrame(table).items()):
+                if j in told:
+                    columns.kinds[j] = TEXT
+                elif j not in columns.spellings:
+                    columns.kinds[j] = columns._kind(j, cells, texts is None and not plain, plain)
+                columns._learn_values(j, cells)
         return columns, columns.encode(table)
+
+    def _kind(self, j: int, cells: pd.Series, finds_text: bool, plain: bool) -> str:
+        """Strings may spell dates, numbers or sentences. A pandas categorical is what it says."""
+        if (kind := kind_of(cells, self.names[j])) != CATEGORY:
+            return kind
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            return ORDERED if cells.cat.ordered and not plain else CATEGORY
+        if order := order_of(cells, self.names[j]):
+            self.spellings[j] = order
+            return DATE
+        if limits_in(cells) is not None:
+            self.limited.append(j)
+            return NUMBER
+        return TEXT if finds_text and is_free_text(pa.array(_texts(cells))) else CATEGORY
+
+    def _learn_values(self, j: int, cells: pd.Series) -> None:
+        if zone := zone_of(cells):
+            self.zones[j] = zone
+        if self.kinds[j] == CATEGORY:
+            self.categories[j] = _categories(cells, self.names[j])
+        elif self.kinds[j] == ORDERED:
+            self.categories[j] = [label(own) for own in cells.cat.categories]
+        elif self.kinds[j] == TEXT:
+            self.categories[j] = _texts(cells).dropna().unique().tolist()
+            self.vocabularies[j] = Words.of(self.categories[j]).vocabulary
+        elif holds_durations(cells):
+            self.durations.append(j)
 
     def including(self, X: Table) -> "Columns":
         """With any new categories of `X` added after the old ones."""
@@ -131,12 +189,30 @@ class Columns:
         for j in np.flatnonzero((rows == UNSEEN).any(axis=0) & (self.n_categories > 0)).tolist():
             cells = pd.DataFrame(self.select(X)).iloc[rows[:, j] == UNSEEN, j]
             categories[j] = categories[j] + _categories(cells, self.names[j], len(categories[j]))
-        return replace(self, categories=categories)
+        vocabularies = dict(self.vocabularies)
+        for j in self.texts:
+            new = _texts(pd.DataFrame(self.select(X)).iloc[rows[:, j] < 0, j]).unique().tolist()
+            categories[j] = categories[j] + new
+            vocabularies[j] = np.union1d(vocabularies[j], Words.of(new).vocabulary)
+        return replace(self, categories=categories, vocabularies=vocabularies)
 
     @property
     def n_categories(self) -> Ints:
         """The number of categories in each column, 0 where it is not categorical."""
-        return np.array([len(categories) for categories in self.categories], np.int64)
+        pairs = zip(self.categories, self.kinds, strict=True)
+        return np.array([len(own) * (kind == CATEGORY) for own, kind in pairs], np.int64)
+
+    @property
+    def texts(self) -> list[int]:
+        return [*self.vocabularies]
+
+    @property
+    def ordered(self) -> list[int]:
+        return [j for j, kind in enumerate(self.kinds) if kind == ORDERED]
+
+    @lazy
+    def _known(self) -> dict[int, pd.Index]:
+        return {j: pd.Index(own, dtype=object) for j, own in enumerate(self.categories) if own}
 
     @property
     def coded(self) -> list[int]:
@@ -201,23 +277,29 @@ class Columns:
     def _encode_column(self, j: int, cells: pd.Series) -> Floats:
         if j in self.spellings and kind_of(cells, self.names[j]) != DATE:
             cells = as_moments(cells, self.spellings[j], self.names[j])
-        if self.kinds[j] != CATEGORY:
+        if self.kinds[j] not in LISTED:
             return as_numbers(cells, self.kinds[j], self.names[j], self.zones.get(j))
-        places, values = pd.factorize(cells)
-        known = pd.Index(self.categories[j], dtype=object)
+        places, values = pd.factorize(_texts(cells) if self.kinds[j] == TEXT else cells)
+        known = self._known.get(j, pd.Index([], dtype=object))
         if pd.api.types.infer_dtype(values) == "boolean":  # a file may have spelt them TRUE or true
             spelt = {category.lower(): category for category in reversed(known)}
             values = [spelt.get(str(value).lower(), value) for value in values]
         codes = known.get_indexer(pd.Index([label(value) for value in values], dtype=object))
-        return np.asarray(np.append(codes, np.nan)[places])
+        codes = np.append(codes, np.nan)
+        if self.kinds[j] == TEXT and len(new := np.flatnonzero(codes == UNSEEN)):
+            found = Words.of(pd.Series(values[new]))
+            strangeness = found.mean_over_texts(found.strangeness_beside(self.vocabularies[j]))
+            codes[new] -= strangeness.round(6)
+        return np.asarray(codes[places])
 
     def decode(self, rows: Floats) -> pd.DataFrame:
         """A table that `encode` would turn into `rows`."""
         table: dict[int, Any] = dict(enumerate(rows.T))
         for j, (kind, x) in enumerate(zip(self.kinds, rows.T, strict=True)):
-            if kind == CATEGORY:
-                codes = np.nan_to_num(x, nan=-1).astype(np.int64)
-                table[j] = pd.Categorical.from_codes(codes, self.categories[j])
+            if kind in LISTED:
+                codes = np.fmax(np.rint(x), -1).astype(np.int64)
+                cells = pd.Categorical.from_codes(codes, self.categories[j], kind == ORDERED)
+                table[j] = cells.astype(str) if kind == TEXT else cells
             elif j in self.coded and not np.isnan(x).any():
                 table[j] = as_codes(as_dates(x), self.spellings[j])
             elif j in self.zones:
@@ -239,8 +321,13 @@ class Columns:
         """An encoded value of column `j` as its user would write it."""
         if np.isnan(value):
             return "missing"
-        if self.kinds[j] == CATEGORY:
-            return repr(self.categories[j][int(value)]) if value >= 0 else "a new category"
+        if self.kinds[j] == TEXT:
+            return repr(opening(self.categories[j][int(value)])) if value >= 0 else "a new text"
+        if self.kinds[j] in LISTED:
+            known = self.categories[j]
+            return (
+                repr(known[min(round(value), len(known) - 1)]) if value >= 0 else "a new category"
+            )
         if self.kinds[j] == BOOLEAN and value in (0, 1):
             return str(bool(value))
         if self.kinds[j] == DATE:

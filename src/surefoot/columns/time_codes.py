@@ -1,4 +1,4 @@
-"""A time column that holds text, or a code such as 202053 for a year and a week."""
+"""Dates that come as text, and times that come as a code, such as 202053 for a year and a week."""
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ CODES = {
     "year and week": (100, "{}-W{:02}"),
     "year, month and day": (10_000, "{0}-{2:02}-{3:02}"),
 }
+MOSTLY, FIRST_LOOK = 0.8, 200  # The odd cells of a column that is mostly dates are errors.
 
 
 def _dates(cells: pd.Series, spelling: str) -> Dates:
@@ -45,13 +46,19 @@ def spelling_of(cells: pd.Series, name: str) -> str | None:
             if is_plausible and _dates(distinct, spelling).readable().all():
                 return spelling
         return None
-    dates = _dates(distinct, "dmy")
-    if not dates.readable().any():
-        return None
+    return order_of(cells, name, 0)
+
+
+def order_of(cells: pd.Series, name: str, least: float = MOSTLY) -> str | None:
+    """That of day and month, if more than the `least` share of the cells are dates."""
+    for some in (cells.dropna().iloc[:: len(cells) // FIRST_LOOK + 1 if least else 1], cells):
+        dates = _dates(some, "dmy")
+        if dates.readable().sum() <= least * dates.filled.sum():
+            return None
     if (order := dates.proven_order()) is None and dates.ambiguous().any():
         raise InputError(
-            f"The time column {name!r} could have the day or the month first. Convert it with "
-            "pandas.to_datetime."
+            f"The dates of column {name!r} could have the day or the month first. Convert them "
+            "with pandas.to_datetime."
         )
     return order or "dmy"
 
@@ -62,7 +69,7 @@ def as_moments(cells: pd.Series, spelling: str, name: str) -> pd.Series:
     if (wrong := dates.filled & np.isnat(moments)).any():
         what = f"a {spelling}" if spelling in CODES else "a date"
         cell = cells.tolist()[wrong.argmax()]
-        raise InputError(f"The time column {name!r} holds {cell!r}, which is not {what}.")
+        raise InputError(f"Column {name!r} holds {cell!r}, which is not {what}.")
     return pd.Series(moments)
 
 

@@ -58,7 +58,7 @@ def backtest(
     ahead, n_origins = whole_number(ahead, "ahead"), whole_number(n_origins, "n_origins")
     if not isinstance(model, SurefootRegressor):
         raise InputError("backtest needs a SurefootRegressor with a time_column.")
-    columns, rows = Columns.learn(X := collected(X), model.time_column)
+    columns, rows = Columns.learn(X := collected(X), model.time_column, model.text_columns)
     values = Responses.read(collected(y), len(rows), may_lack=True).values
     if values.shape[1] > 1:
         raise InputError("backtest takes one target at a time.")

@@ -14,6 +14,7 @@ from surefoot.columns.cells import collected
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
 from surefoot.columns.response import as_groups, as_response
+from surefoot.columns.training import blanked
 from surefoot.errors import InputError
 from surefoot.estimator import seed_from, share, whole_number
 from surefoot.evaluation.scorers import innermost_with
@@ -111,6 +112,7 @@ def stress_test(
     codes = with_copies_joined(rows, response, as_groups(groups, n))
     if n < FEWEST_ROWS:
         raise InputError(f"A stress test needs at least {FEWEST_ROWS} rows, and there are {n}.")
+    rows = blanked(rows, [*columns.texts])
     reference = Reference(rows, n_categories, codes, np.arange(n), [], None, n)
     leading = leading_columns(reference, relevance(rows, n_categories, response, None))
     points = np.nan_to_num(

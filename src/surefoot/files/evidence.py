@@ -8,7 +8,10 @@ import pandas as pd
 from scipy.special import fdtrc, ndtri
 
 from surefoot.arrays import Floats, Ints
+from surefoot.columns.encoding import Columns
+from surefoot.columns.training import TrainingTable
 from surefoot.lazy import lazy
+from surefoot.learners.word_ridge import score_texts
 
 BY_CHANCE = 0.0003  # for each of a few tests
 LEAST_SHARE = 0.05  # of the variance, for a column to count as predicting
@@ -87,6 +90,18 @@ class Evidence:
         each = [*self._residuals, *(pd.Series(np.abs(own)).rank() for own in self._residuals)]
         found = (_analysis_of_variance(np.asarray(own), labels) for own in each)
         return any(p < BY_CHANCE and share > LEAST_SHARE for p, share in found)
+
+    def words_predict(self, texts: pd.Series) -> bool:
+        """Whether the words of a column that is not among the `columns` foretell a target."""
+        table = self._table.set_axis(range(1, self._table.shape[1] + 1), axis=1)
+        table.insert(0, 0, texts.iloc[self.rows].to_numpy())
+        columns, rows = Columns.learn(table, texts=[0])
+        for y in self.targets.iloc[self.rows].to_numpy().T:
+            known = TrainingTable.of(columns, rows, y, None).take(np.flatnonzero(~np.isnan(y)))
+            scores = score_texts(known, known.rows, np.arange(len(known)))[1][:, 0]
+            if len(known) > 2 and np.nanvar(scores) > LEAST_SHARE / 2:
+                return True
+        return False
 
     def differ(self, places: Ints, labels: Ints, n_tests: int) -> bool:
         """Whether the targets differ by the `labels` of these `places` among the `rows`."""

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from surefoot.columns.text import missing_as_null
+from surefoot.columns.words import is_free_text
 from surefoot.errors import InputError
-from surefoot.files.cells.categories import learn_categories, read_categories
+from surefoot.files.cells.categories import learn_categories, read_categories, read_texts
 from surefoot.files.cells.kinds import kind_but_for_name
 from surefoot.files.cells.serials import counts_rows, is_named_as_serial, runs_as_serial
 from surefoot.files.cells.values import ValueReader
@@ -37,6 +39,8 @@ def kind_of_named(reader: ValueReader, cells: Cells, place: int, evidence: Evide
     """
     own = cells.columns[place]
     kind = kind_but_for_name(reader.source.header[place], own)
+    if kind in ("text", "identifier") and is_free_text(missing_as_null(own)):
+        return "text" if evidence.words_predict(read_texts(own)) else "identifier"
     values: Any = None
     with suppress(InputError):  # An odd cell is no fault in an identifier.
         if kind == "number" and not counts_rows(numbers := reader.numbers(cells, place)[0]):

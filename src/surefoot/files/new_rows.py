@@ -11,7 +11,12 @@ from surefoot.columns.dates import zone_marks
 from surefoot.columns.text import DASHES, as_text, fold, missing_as_null, tidy
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
-from surefoot.files.cells.categories import learn_categories, note_merged, read_categories
+from surefoot.files.cells.categories import (
+    learn_categories,
+    note_merged,
+    read_categories,
+    read_texts,
+)
 from surefoot.files.cells.kinds import guess_kind
 from surefoot.files.cells.numerals import Numerals
 from surefoot.files.cells.values import (
@@ -27,7 +32,7 @@ from surefoot.files.source import Cells, Source, note
 
 @dataclass(frozen=True)
 class Block:
-    """`y` has a column for each target, if the file holds any.
+    """`y` has a column for each target, if the file holds any, and `marks` tell its limits.
 
     `numbers` has the number columns by position, and `others` any that were asked for by name.
     """
@@ -37,6 +42,7 @@ class Block:
     y: np.ndarray | None
     numbers: dict[int, np.ndarray]
     others: dict[str, pd.Series] = field(default_factory=dict)
+    marks: np.ndarray | None = None
 
     @staticmethod
     def join(blocks: list["Block"]) -> "Block":
@@ -52,7 +58,8 @@ class Block:
             self.X.iloc[places].reset_index(drop=True),
             None if self.y is None else self.y[places],
         )
-        return Block(cells, X, y, {j: values[places] for j, values in self.numbers.items()})
+        numbers = {j: values[places] for j, values in self.numbers.items()}
+        return Block(cells, X, y, numbers, marks=None if self.marks is None else self.marks[places])
 
 
 @dataclass(frozen=True)
@@ -161,6 +168,8 @@ def read_new(
                 columns[name] = numbers[place] = _numbers(reader, cells, place, schema, name)
             elif schema.kinds[name] == "date":
                 columns[name] = _dates(reader, cells, place, schema, name)
+            elif schema.kinds[name] == "text":
+                columns[name] = read_texts(cells.columns[place])
             else:
                 columns[name] = read_categories(cells.columns[place], schema.categories[name])
                 garbling.check_categories(name, columns[name], cells.rows)
@@ -174,16 +183,18 @@ def read_new(
                 source, cells, [places[name] for name in schema.location], schema, X
             )
         y = np.full((len(cells), len(schema.targets)), np.nan)
+        marks = np.zeros(y.shape, np.int8)
         for k, place in [*targets.items()]:
             try:
-                y[:, k] = numbers[place] = _numbers(reader, cells, place, schema, schema.targets[k])
+                numbers[place], marks[:, k] = _outcomes(reader, cells, place, schema, k)
+                y[:, k] = numbers[place]
             except InputError as error:
                 if wanted.outcomes:
                     raise
                 # Predictions do not need the target, so a "to do" there does not stop them.
                 note(source.notes, f"The target is not checked in every row. {error}")
                 del targets[k]
-        yield Block(cells, X, y if targets else None, numbers, others(cells))
+        yield Block(cells, X, y if targets else None, numbers, others(cells), marks)
     if empty and only_blank_target:
         blank = " and ".join(map(repr, schema.targets))
         raise InputError(
@@ -226,6 +237,18 @@ def _dates(reader: ValueReader, cells: Cells, place: int, schema: Schema, name: 
     return reader.dates(cells, place, "It held dates in training.", name in schema.local_times)
 
 
+def _outcomes(
+    reader: ValueReader, cells: Cells, place: int, schema: Schema, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The values of target `k`, and their marks."""
+    values, unit, marks = reader.limits(cells, place, "It held numbers in training.")
+    _check_unit(reader.source, cells, place, schema, schema.targets[k], values, unit)
+    if (event := schema.column_of("event")) is not None and not np.isnan(values).all():
+        found = reader.source.require(event, "It must say which outcomes are only the time so far.")
+        marks = reader.events(cells, found, values[:, None], marks[:, None])[:, 0]
+    return values, marks
+
+
 def _numbers(
     reader: ValueReader,
     cells: Cells,
@@ -236,12 +259,25 @@ def _numbers(
 ) -> np.ndarray:
     """A column in the unit that the column `name` had in training."""
     values, unit = reader.numbers(cells, place, advice)
+    _check_unit(reader.source, cells, place, schema, name, values, unit)
+    return values
+
+
+def _check_unit(
+    source: Source,
+    cells: Cells,
+    place: int,
+    schema: Schema,
+    name: str,
+    values: np.ndarray,
+    unit: str,
+) -> None:
     trained, largest = schema.units[name], schema.largest[name]
     wrong = np.abs(values) > 0
     # pandas writes a duration of whole days without its hours.
     in_days = {unit, trained} <= {durations.UNIT, "days", "day"}
     if unit == trained or in_days or not wrong.any():
-        return values
+        return
     # A spreadsheet stores 12% as 0.12, so bare fractions match percentages. A bare 12 does not.
     if (unit, trained) == ("", "%"):
         wrong = np.abs(values) > max(1, largest)
@@ -251,8 +287,7 @@ def _numbers(
         wrong &= (unit or trained).lower() in ("k", "m", "b", "bn", "mn")
     if wrong.any():
         problem = f"has {_unit(unit)}, but training had {_unit(trained)}. Write both alike."
-        raise reader.source.fault(cells, place, wrong, problem)
-    return values
+        raise source.fault(cells, place, wrong, problem)
 
 
 def _unit(unit: str) -> str:

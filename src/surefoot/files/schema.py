@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from surefoot.columns.cells import BOOLEAN, ORDERED, TEXT
 from surefoot.columns.encoding import Columns
 from surefoot.columns.text import fold_names
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
 from surefoot.stored import stored
 
-PREDICTOR_KINDS = ("number", "date", "category")
+PREDICTOR_KINDS = ("number", "date", "category", "text")
 
 
 @stored("schema")
@@ -19,7 +20,7 @@ class Schema:
     Attributes
     ----------
     kinds : each column's use, in the file's order: one of `PREDICTOR_KINDS`, or "target",
-        "group", "weight", "identifier", "empty", "ignored" or "unmapped".
+        "group", "weight", "event", "identifier", "empty", "ignored" or "unmapped".
     categories : each category column's values, in their commonest spelling.
     units : the sign or word beside a number column's values, such as "$" or "%".
     largest : each number column's largest magnitude, which tells 12 from 12% in a new file.
@@ -50,8 +51,9 @@ class Schema:
         """For a model that was fitted in Python, and so saw no file."""
         schema = cls()
         for name, kind, known in zip(columns.names, columns.kinds, columns.categories, strict=True):
-            schema.kinds[name] = "category" if kind == "boolean" else kind
-            schema.categories[name] = ["True", "False"] if kind == "boolean" else known
+            schema.kinds[name] = "category" if kind in (BOOLEAN, ORDERED) else kind
+            if kind != TEXT:
+                schema.categories[name] = ["True", "False"] if kind == BOOLEAN else known
             schema.units[name], schema.largest[name] = "", 1.0
         schema.units |= {columns.names[j]: durations.UNIT for j in columns.durations}
         schema.kinds |= {columns.names[j]: "number" for j in columns.coded}
@@ -81,6 +83,18 @@ class Schema:
 
     def column_of(self, kind: str) -> str | None:
         return next((name for name, own in self.kinds.items() if own == kind), None)
+
+    @property
+    def texts(self) -> list[str]:
+        return [name for name, kind in self.kinds.items() if kind == "text"]
+
+    def name_event(self, name: str | None) -> None:
+        """Say which column of the new rows tells whether each event has happened."""
+        if name is not None:
+            self.kinds = {own: kind for own, kind in self.kinds.items() if kind != "event"}
+            self.kinds.setdefault(name, "event")
+            if self.kinds[name] != "event":
+                raise InputError(f"{name!r} is given two uses: {self.kinds[name]} and event.")
 
     @property
     def predictors(self) -> list[str]:

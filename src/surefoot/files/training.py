@@ -13,7 +13,12 @@ from surefoot.columns.location import are_degrees, is_north_first
 from surefoot.columns.text import missing_as_null
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
-from surefoot.files.cells.categories import learn_categories, note_merged, read_categories
+from surefoot.files.cells.categories import (
+    learn_categories,
+    note_merged,
+    read_categories,
+    read_texts,
+)
 from surefoot.files.cells.kinds import guess_kind
 from surefoot.files.cells.values import (
     Spelling,
@@ -42,6 +47,8 @@ class Roles:
     numbers: Sequence[str] | None = None
     dates: Sequence[str] | None = None
     categories: Sequence[str] | None = None
+    texts: Sequence[str] | None = None
+    event: str | None = None
     location: str | None = None
     unmapped: Sequence[str] = ()  # columns that a raster lacks
 
@@ -52,7 +59,7 @@ class Roles:
     @property
     def single_columns(self) -> list[str]:
         """The names that each stand for exactly one column."""
-        names = (*self.targets, self.group, self.time, self.weight, self.exposure)
+        names = (*self.targets, self.group, self.time, self.weight, self.exposure, self.event)
         return [name for name in names if name is not None]
 
 
@@ -61,6 +68,7 @@ class Training:
     schema: Schema
     X: pd.DataFrame
     targets: pd.DataFrame
+    marks: np.ndarray  # which targets are only limits
     groups: pd.Series | None
     time_column: str | None
     rows_without_target: int
@@ -71,12 +79,17 @@ class Training:
 
     @property
     def predictors(self) -> pd.DataFrame:
-        """`X` for a model, which spells durations as such only if it gets them as such."""
+        """`X` for a model, in types that tell it the durations and the categories."""
         timed = [name for name in self.X if self.schema.units.get(name) == durations.UNIT]
         ticks = {
             name: (self.X[name].to_numpy() * 86400e6).round().astype("m8[us]") for name in timed
         }
-        return pd.DataFrame({**self.X, **ticks}) if ticks else self.X
+        listed = {
+            name: self.X[name].astype("category")
+            for name in self.X
+            if name in self.schema.categories
+        }
+        return pd.DataFrame({**self.X, **ticks, **listed}, copy=False)
 
     @property
     def y(self) -> pd.Series | pd.DataFrame | None:
@@ -91,16 +104,23 @@ class Training:
             )
 
 
-def _targets(reader: ValueReader, cells: Cells, names: list[str], schema: Schema) -> pd.DataFrame:
+def _targets(
+    reader: ValueReader, cells: Cells, roles: Roles, schema: Schema
+) -> tuple[pd.DataFrame, np.ndarray]:
     source, found = reader.source, pd.DataFrame(index=range(len(cells)))
-    for place in map(source.require, names):
+    marks = np.zeros((len(cells), len(roles.targets)), np.int8)
+    for k, place in enumerate(map(source.require, roles.targets)):
         if (name := source.names[place]) in found:
             raise InputError(f"{name!r} is given as the target twice.")
-        found[name] = _numbers(reader, cells, place, schema, "The target must hold numbers.")
+        advice = "The target must hold numbers, or limits such as <20."
+        found[name], schema.units[name], marks[:, k] = reader.limits(cells, place, advice)
+        schema.largest[name] = float(found[name].abs().fillna(0).max())
         if found[name].isna().all():
             raise InputError(f"{source.label}: the target {name!r} has no values.")
     schema.targets = list(found)
-    return found
+    if roles.event is not None:
+        marks = reader.events(cells, source.require(roles.event), found.to_numpy(), marks)
+    return found, marks
 
 
 def location_places(source: Source, roles: Roles) -> list[int]:
@@ -120,7 +140,7 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
     reader = ValueReader(source, spelling)
     schema = Schema(separator=source.separator, encoding=source.encoding)
     cells = _all_rows(source)
-    targets = _targets(reader, cells, roles.targets, schema)
+    targets, marks = _targets(reader, cells, roles, schema)
     known = targets.notna().any(axis=1).to_numpy() | (not roles.targets)
     cells, targets = cells.where(known), targets[known].reset_index(drop=True)
     y = targets.iloc[:, 0] if roles.targets else None
@@ -152,6 +172,7 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
         schema=schema,
         X=X,
         targets=targets,
+        marks=marks[known],
         groups=groups,
         time_column=time_column,
         rows_without_target=int((~known).sum()),
@@ -203,6 +224,8 @@ def _predictors(
     for name in schema.predictors:
         if kinds[name] == "category":
             columns[name] = _categories(reader.source, cells, places[name], schema, evidence)
+        elif kinds[name] == "text":
+            columns[name] = read_texts(cells.columns[places[name]])
         elif name not in columns:
             columns[name] = read(name)
     return {name: columns[name] for name in schema.predictors}
@@ -216,17 +239,19 @@ def _told_kinds(source: Source, roles: Roles) -> dict[int, str]:
         "target": roles.targets,
         "group": [] if roles.group is None else [roles.group],
         "weight": [] if roles.weight is None else [roles.weight],
+        "event": [] if roles.event is None else [roles.event],
         "ignored": roles.ignored,
         "number": [*(roles.numbers or ()), *([] if roles.exposure is None else [roles.exposure])],
         "date": roles.dates,
         "category": roles.categories,
+        "text": roles.texts,
     }.items():
         for typed in names or ():
             for name in source.each_named(typed):
                 place = source.require(name)
                 if told.setdefault(place, kind) != kind:
                     raise InputError(f"{name!r} is given two uses: {told[place]} and {kind}.")
-    for kind in ("group", "weight"):
+    for kind in ("group", "weight", "event"):
         if list(told.values()).count(kind) > 1:
             raise InputError(f"Only one column can be the {kind}.")
     return dict.fromkeys(map(source.require, roles.unmapped), "unmapped") | told
@@ -285,7 +310,7 @@ def _groups(source: Source, cells: Cells, place: int) -> pd.Series:
 def _time_kind(source: Source, cells: Cells, place: int, kind: str) -> str:
     if kind in ("number", "date"):
         return kind
-    if kind in ("target", "group", "weight", "ignored"):
+    if kind in ("target", "group", "weight", "event", "ignored"):
         raise InputError(f"{source.names[place]!r} is given two uses: {kind} and time.")
     # A counter is a fair clock. Anything else fails as a date, with its first cell named.
     first = missing_as_null(cells.columns[place]).drop_null()[:1].to_pylist()

@@ -94,8 +94,8 @@ class Forecast:
     def _between(self, levels: Floats) -> Floats:
         return self._gather(lambda _, block: block.interval(levels))
 
-    def _remarks(self) -> dict[int, str]:
-        """What there is to say of any rows' distributions, by their positions."""
+    def _remarks(self, ends: Floats) -> dict[int, str]:
+        """What there is to say of any rows, by their positions. `ends` is `(n, targets, 2)`."""
         return {}
 
     def _cdf(self, values: Floats) -> Floats:

@@ -48,10 +48,10 @@ class Forecasts(Forecast):
             levels = interval_levels(self._joint_coverage(coverage))
         return self._stack(lambda forecast: forecast._between(levels))
 
-    def _remarks(self) -> dict[int, str]:
+    def _remarks(self, ends: Floats) -> dict[int, str]:
         found: dict[int, list[str]] = {}
-        for name, forecast in self._each.items():
-            for i, text in forecast._remarks().items():
+        for k, (name, forecast) in enumerate(self._each.items()):
+            for i, text in forecast._remarks(ends[:, [k]]).items():
                 found.setdefault(i, []).append(f"{name}: {text}")
         return {i: "; ".join(texts) for i, texts in found.items()}
 

@@ -1,5 +1,6 @@
 """Ridge regression with one penalty for each group of features, chosen by the evidence."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,9 +66,17 @@ class Design:
         self.features = np.hstack(features)
         self.groups = np.repeat(range(len(blocks)), [own.shape[1] for own in features])
         self.tiers = np.array(tiers)[self.groups]
+        self._weigh(weights)
+
+    def _weigh(self, weights: Floats) -> None:
         # They sum to Kish's effective number of rows, which is all that the evidence may count.
         self.weights = weights * (weights.sum() / (weights @ weights))
         self.gram = self._gram(slice(None))
+
+    def reweighted(self, weights: Floats) -> "Design":
+        found = copy(self)
+        found._weigh(weights)
+        return found
 
     def _gram(self, rows: slice | Bools) -> Floats:
         weighted = self.features[rows] * np.sqrt(self.weights[rows, None])

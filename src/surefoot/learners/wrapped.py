@@ -35,7 +35,7 @@ def readable(X: Table, rows: Floats, columns: Columns, dropped: int | None, form
     if form == AS_GIVEN:
         return X
     kinds = [CATEGORY if kind == CATEGORY else NUMBER for kind in columns.kinds]
-    table = replace(columns, kinds=kinds).decode(rows)
+    table = replace(columns, kinds=kinds, spellings={}, zones={}).decode(rows)
     return table.iloc[:, np.arange(len(kinds)) != dropped]
 
 

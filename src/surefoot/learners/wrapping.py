@@ -74,6 +74,8 @@ class WrappedLearner:
         reads_tables = isinstance(self.estimator, TableEstimator) or hasattr(
             self.estimator, "steps"
         )
+        if isinstance(self.estimator, TableEstimator) and table.columns.texts:
+            return [TYPED]  # It would take each text for a category, and can use its score.
         if (complete.all() or reads_tables) and not sparse.issparse(self.X):
             return [AS_GIVEN]
         typed: list[Form] = [TYPED] * bool(table.n_categories.any())

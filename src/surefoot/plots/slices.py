@@ -20,7 +20,7 @@ class Slices:
         check_is_fitted(estimator)
         own = getattr(estimator, "columns_", None)
         self.table = own.select(X) if isinstance(own, Columns) else as_frame_or_numbers(X)
-        self.columns, self.rows = Columns.learn(self.table)
+        self.columns, self.rows = Columns.learn(self.table, plain=True)
         self.relevance = getattr(estimator, "feature_importances_", None)
 
     def choose(self, features: Sequence[Feature] | None, n: int) -> list[int]:

@@ -85,9 +85,9 @@ class Digest:
         """Our own columns start with a space, which no result's name does."""
         more = {" row": block.cells.rows, " lot": self._rng.random(len(results))}
         for k, prefix in enumerate(self.prefixes):
-            more[f" {prefix}actual"] = y = (
-                np.nan + more[" lot"] if block.y is None else block.y[:, k]
-            )
+            y = np.nan + more[" lot"] if block.y is None else block.y[:, k]
+            is_exact = block.y is None or block.marks is None or block.marks[:, k] == 0
+            more[f" {prefix}actual"] = np.where(is_exact, y, np.nan)
             if f"{prefix}lower" in results:
                 self.covered[k] += count_covered(of_target(results, prefix), y)
         if self.identifier is not None:

@@ -8,7 +8,8 @@ import numpy as np
 from surefoot.answers.comparables import Comparables
 from surefoot.answers.contributions import Contributions
 from surefoot.arrays import Floats
-from surefoot.columns.cells import CATEGORY
+from surefoot.columns.encoding import LISTED
+from surefoot.columns.words import opening
 from surefoot.errors import InputError
 from surefoot.model import SurefootRegressor
 from surefoot.report.cells import number
@@ -94,7 +95,7 @@ class Opening:
             nearest = np.array(found["nearest_rows"].tolist())
         else:
             found, shares = test.reasons(kept.X), finder.shares
-            nearest = finder.find(rows, self.n_comparables)[1]
+            nearest = finder.find(kept.X, self.n_comparables)[1]
         for i, near in enumerate(nearest):
             blamed = [columns.names.index(name) for name in found["columns"].iloc[i]]
             shown = dict.fromkeys([*blamed, *np.argsort(-shares)[:MOST_COLUMNS].tolist()])
@@ -123,6 +124,6 @@ class Opening:
     def _cells(self, j: int, values: list[float], own: object) -> list[str]:
         columns = self.trained.test.columns_
         cells = [columns.spell(j, value) for value in values]
-        if columns.kinds[j] == CATEGORY and values[0] < 0:  # A new category has no code to spell.
-            cells[0] = repr(own)
+        if columns.kinds[j] in LISTED and values[0] < 0:  # A new category has no code to spell.
+            cells[0] = repr(opening(str(own)) if j in columns.texts else own)
         return [clipped(cell, LONGEST_CELL) for cell in cells]

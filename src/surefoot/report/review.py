@@ -9,11 +9,13 @@ from surefoot.answers.audit import Audit, Audited, audit
 from surefoot.answers.totals import numbered
 from surefoot.arrays import Floats
 from surefoot.calibration.joint import joint_coverage
+from surefoot.files.new_rows import Block
 from surefoot.lazy import lazy
 from surefoot.model import SurefootRegressor
 from surefoot.report import alarms
 from surefoot.report.points import Point
 from surefoot.sparsity.batch import BatchCounts
+from surefoot.targets.new_rows import NewRows
 
 MOST_CELLS = 20_000_000  # of the rows with outcomes; of more, a random sample is audited
 
@@ -30,12 +32,17 @@ class Review:
         self.rng, self.n_rows, self.share = np.random.default_rng(0), 0, 1.0
 
     def add(
-        self, rows: Floats, results: pd.DataFrame, y: Floats | None, groups: pd.Series | None
-    ) -> None:
+        self, new: NewRows, results: pd.DataFrame, block: Block, groups: pd.Series | None
+    ) -> Floats | None:
+        """The result is any outcomes, with a draw in the place of each limit."""
+        rows, y, marks = new.rows, block.y, block.marks
         self.batch.add(self.test.reference_.hide(rows), results["p_value"].to_numpy())
         codes, self.n_rows = -1 - self.n_rows - np.arange(len(rows)), self.n_rows + len(rows)
-        if y is None:
-            return
+        if y is None or marks is None:
+            return None
+        if marks.any():
+            each = zip(self.model.targets_, y.T, marks.T, strict=True)
+            y = np.column_stack([t.forecast(new, None).completed(*own) for t, *own in each])
         if groups is not None:
             codes = np.where(groups.isna(), codes, numbered(groups, self.groups))
         found = [
@@ -43,6 +50,7 @@ class Review:
             codes,
             results["flagged"],
             y,
+            marks,
             results.iloc[:, :-3],
             rows,
         ]
@@ -51,6 +59,7 @@ class Review:
             kept = np.vstack(self.kept)
             self.share /= 2
             self.kept = [kept[kept[:, 0] < self.share]]
+        return y
 
     @lazy
     def audits(self) -> list[Audit]:
@@ -58,12 +67,14 @@ class Review:
         if not self.kept:
             return []
         n, kept = len(self.model.targets_), np.vstack(self.kept)
-        firsts, y, results, rows = np.split(kept, [3, 3 + n, 3 + 4 * n], axis=1)
+        firsts, y, marks, results, rows = np.split(kept, [3, 3 + n, 3 + 2 * n, 3 + 5 * n], axis=1)
         flagged, groups, found = firsts[:, 2] > 0, pd.factorize(firsts[:, 1])[0], []
         for k, target in enumerate(self.model.targets_):
             if not np.isnan(y[:, k]).all():
                 means, lower, upper = results[:, 3 * k : 3 * k + 3].T
-                seen = Audited(rows, y[:, k], means, lower, upper, flagged, groups)
+                seen = Audited(
+                    rows, y[:, k], means, lower, upper, flagged, groups, marks[:, k] != 0
+                )
                 found.append(audit(target, self.test, seen, self.coverage, n))
         return found
 

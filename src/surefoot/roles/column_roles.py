@@ -34,6 +34,7 @@ class ColumnRoles:
     time_kind: str = NUMBER
     time_parts: list[int] = field(default_factory=list)
     panel: Panel | None = None
+    texts: list[int] = field(default_factory=list)
 
     @classmethod
     def find(
@@ -44,7 +45,7 @@ class ColumnRoles:
         location: Location | None,
     ) -> "ColumnRoles":
         places = [None if name is None else columns.find(name) for name in (time, exposure)]
-        roles = cls(places[0], places[1], location)
+        roles = cls(places[0], places[1], location, texts=columns.texts)
         if both := [k for k in (location.columns if location else ()) if k in places]:
             raise InputError(
                 f"{columns.names[both[0]]!r} is a coordinate, and can have no other role."
@@ -62,7 +63,7 @@ class ColumnRoles:
         if self.time is None:
             return self
         kind, among = columns.kinds[self.time], np.argsort(columns.n_categories == 0, kind="stable")
-        among = among[(among != self.time) & (among != self.exposure)]
+        among = among[(among != self.time) & (among != self.exposure) & ~np.isin(among, self.texts)]
         parts = time_parts(rows, self.time, kind, among)
         panel = Panel.find(rows, self.time, kind, among[~np.isin(among, parts)])
         return replace(self, time_kind=kind, time_parts=parts, panel=panel)
@@ -77,7 +78,8 @@ class ColumnRoles:
 
     @property
     def hidden(self) -> list[int | None]:
-        return [j for role in self for j in role.hidden]
+        """The code of a text measures nothing either."""
+        return [*(j for role in self for j in role.hidden), *self.texts]
 
     def check(self, columns: Columns, rows: Floats) -> None:
         for role in self:

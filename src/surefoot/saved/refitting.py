@@ -110,7 +110,7 @@ class _Keeping(Fitting):
             folds.append(Fold(RANDOM, train, own))
         return folds
 
-    def target(self, name: str, y: Floats) -> tuple[Target, Prepared, list[Note]]:
+    def target(self, name: str, y: Floats, marks: Ints) -> tuple[Target, Prepared, list[Note]]:
         old, prepared = self.old[name], self.prepared(y)
         table, places = prepared.distinct.table, prepared.distinct.places[old.rows]
         if old.ranks is not None:
@@ -130,7 +130,7 @@ class _Keeping(Fitting):
         parts[places] = numbers
         plan = Plan(folds, parts, np.arange(len(table)))
         support = Support.learn(self._dated(prepared.reference, old.rows), old.relevance)
-        describer = self.describer(old.coordinates, support, old.predictor)
+        describer = self.describer(old.coordinates, support, old.predictor, self.training.rows)
         rehearsal = Rehearsal(table, plan, Learnt(old.predictor, left_out), describer, self.n_jobs)
         bounds = self.limits(prepared)
         notes = [Note("limits", text) for text in bounds.notes]
@@ -156,6 +156,7 @@ def refitted(old: OldModel) -> SurefootRegressor:
     n = [*old.update_starts, len(old.rows)][0]
     rows, index = old.rows[:n], pd.Index(old.labels, tupleize_cols=False)
     y = np.column_stack([target.y for target in old.targets])
+    marks = np.zeros(y.shape, np.int8)
     model = SurefootRegressor(**old.settings)
     model.columns_ = _known_by(old.columns, rows)
     model.n_features_in_ = old.columns.n_given
@@ -167,7 +168,7 @@ def refitted(old: OldModel) -> SurefootRegressor:
         by_name = {target.name: target for target in old.targets}
         fitting = _Keeping(**vars(fitting), old=by_name, period=old.period)
     with warnings.catch_warnings(action="ignore"):  # The notes have them.
-        fitted = fitting.fit(Responses([target.name for target in old.targets], y[:n]))
+        fitted = fitting.fit(Responses.exact([target.name for target in old.targets], y[:n]))
         fitted.test.period_ = old.period
         starts = old.update_starts[:1] + old.update_starts[1:][-MOST_REPLAYED:]
         for start, stop in pairwise([*starts, len(old.rows)]):
@@ -176,7 +177,7 @@ def refitted(old: OldModel) -> SurefootRegressor:
             new = NewRows.encoded(_as_given(old.columns, own), seen, fitted.test)
             codes = pd.factorize(old.groups[start:stop])[0]
             columns = _known_by(old.columns, old.rows[:stop])
-            batch = Batch(columns, own, y[start:stop], codes, index[start:stop])
+            batch = Batch(columns, own, y[start:stop], marks[start:stop], codes, index[start:stop])
             fitted = extended(fitted, new, np.arange(len(own)), batch, fitting.bounds)
     note = Note("format", REFITTED if old.counted is None else KEPT)
     model._become(fitted._replace(notes=[*fitted.notes, note]), fitted.notes)

@@ -16,7 +16,7 @@ from surefoot.learners.offsets import Offsets
 from surefoot.saved.checks import check_indices
 from surefoot.saved.layout import build
 from surefoot.saved.refitting import OldModel, OldTarget, refitted
-from surefoot.saved.version_2 import SecondReader
+from surefoot.saved.version_2 import ADDED_SETTINGS, SecondReader
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.times import Period
 
@@ -64,7 +64,11 @@ TREE_PARTS = {
 
 
 def _learn_test(old: Any) -> Any:
-    test, rows, groups = build("SparsityTest", None, old.settings), old.rows_, old.groups_
+    test, rows, groups = (
+        build("SparsityTest", None, ADDED_SETTINGS["SparsityTest"] | old.settings),
+        old.rows_,
+        old.groups_,
+    )
     if test.statistic == "adaptive":
         groups = with_copies_joined(rows, np.zeros(len(rows)), groups)
     n, n_categories = len(rows), old.columns_.n_categories
@@ -156,6 +160,7 @@ class FirstReader(SecondReader):
 
     def _estimator(self, name: str, node: dict[str, Any]) -> Any:
         settings = self.each({key: item for key, item in node.items() if key[-1] != "_"})
+        settings |= ADDED_SETTINGS.get(name, {})
         fitted = {key: item for key, item in node.items() if key[-1] == "_"}
         if name == "SurefootRegressor":
             settings |= {"exposure_column": None, "bounds": None, "cv": None}

@@ -139,10 +139,15 @@ CHANGED = {
 # The fields that a part has gained, as they were for all of its kind.
 ADDED: dict[str, Callable[[], dict[str, Any]]] = {
     "calendar": lambda: {"holidays": None, "replaced": []},
-    "columns": lambda: {"zones": {}, "spellings": {}},
+    "columns": lambda: {"zones": {}, "spellings": {}, "vocabularies": {}, "limited": []},
     "period": lambda: {"closed": Closed([], []), "panel": None, "series": None},
-    "roles": lambda: {"time_kind": NUMBER, "time_parts": [], "panel": None},
+    "roles": lambda: {"time_kind": NUMBER, "time_parts": [], "panel": None, "texts": []},
     "schema": lambda: {"local_times": {}},
+    "SparsityTest": lambda: {"wordings_": []},
+}
+ADDED_SETTINGS = {
+    "SparsityTest": {"text_columns": None},
+    "SurefootRegressor": {"holidays": None, "text_columns": None},
 }
 
 
@@ -172,7 +177,7 @@ def _was_unweighted(old: Any, groups: Any) -> bool:
             return False
     if all(map(is_balanced, old.targets_)):
         return True
-    pooled = Responses(
+    pooled = Responses.exact(
         [own.name for own in old.targets_], np.column_stack([own.y for own in old.targets_])
     )
     ranked = np.sort(test.evidence_.left_out.weights)
@@ -232,7 +237,7 @@ def _regressor(old: Any, settings: dict[str, Any]) -> Any:
 
 class SecondReader(Reader):
     def build(self, name: str, fields: dict[str, Any] | None, settings: dict[str, Any]) -> Any:
-        settings = settings | ({"holidays": None} if name == "SurefootRegressor" else {})
+        settings = settings | ADDED_SETTINGS.get(name, {})
         if fields is not None and name in ADDED:
             fields = ADDED[name]() | fields
         if fields is None or name not in {*RETIRED, *CHANGED, "SurefootRegressor"}:

@@ -16,6 +16,7 @@ from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.encoding import Columns
 from surefoot.columns.response import as_groups, as_response
 from surefoot.columns.training import TrainingTable
+from surefoot.engine.threads import serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import (
     TableEstimator,
@@ -28,6 +29,7 @@ from surefoot.estimator import (
 )
 from surefoot.folds.copies import Distinct
 from surefoot.folds.groups import NOBODY
+from surefoot.learners.word_ridge import score_texts
 from surefoot.relevance import relevance
 from surefoot.sparsity.batch import BatchCounts, BatchVerdict
 from surefoot.sparsity.distance import N_NEAREST, Distance
@@ -39,6 +41,7 @@ from surefoot.sparsity.map_holes import map_holes
 from surefoot.sparsity.reasons import REMARK, Explainer, Finding, sentence
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.times import Period
+from surefoot.sparsity.wording import Wording
 from surefoot.stored import stored
 
 DEFAULT_NEIGHBOURS = {"adaptive": N_NEAREST, "mean_distance": 30}
@@ -68,6 +71,8 @@ class SparsityTest(TableEstimator):
         A row is flagged when its p-value is below this.
     scale : bool
         Whether columns are put on a common scale, so that their units change nothing.
+    text_columns : list or None
+        The columns of free text. By default they are found.
     n_jobs : int or None
 
     Attributes
@@ -88,6 +93,7 @@ class SparsityTest(TableEstimator):
     relevance_: Floats
     evidence_: Evidence
     period_: Period | None
+    wordings_: list[Wording]
     notes_: list[str]
 
     def __init__(
@@ -97,12 +103,14 @@ class SparsityTest(TableEstimator):
         n_neighbors: int | str = "auto",
         alpha: float = 0.05,
         scale: bool = True,
+        text_columns: Sequence[str | int] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.statistic = statistic
         self.n_neighbors = n_neighbors
         self.alpha = alpha
         self.scale = scale
+        self.text_columns = text_columns
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
@@ -117,16 +125,19 @@ class SparsityTest(TableEstimator):
         Given `y`, predictors count by how much they matter for it. Given `groups`, such as
         subjects or sites, a row is judged without its own group, as a row of a new group is.
         """
-        rows, found = self._learn_columns(X), None
-        adaptive, n_categories = self.statistic == "adaptive", self.columns_.n_categories
+        adaptive, found = self.statistic == "adaptive", None
+        rows = self._learn_columns(X, not adaptive, texts=self.text_columns)
+        n_categories, texts = self.columns_.n_categories, self.columns_.texts
         response = as_response(y, len(rows)) if adaptive and y is not None else np.zeros(len(rows))
         table = TrainingTable.of(self.columns_, rows, response, as_groups(groups, len(rows)))
         codes = table.groups
         if adaptive:
             table, _, codes, _ = Distinct.of(table)
         if adaptive and y is not None:
-            found = relevance(table.rows, n_categories, table.y, self.n_jobs)
-        reference = Reference(rows, n_categories, codes, table.positions, [], None, len(rows))
+            with serial_blas():
+                read = score_texts(table, table.rows, np.arange(len(table)))[1]
+            found = relevance(read, n_categories, table.y, self.n_jobs)
+        reference = Reference(rows, n_categories, codes, table.positions, [*texts], None, len(rows))
         return self.fit_encoded(self.columns_, reference, table.weights, found, None)
 
     def fit_encoded(
@@ -161,6 +172,7 @@ class SparsityTest(TableEstimator):
         self.evidence_ = Evidence.learn(
             reference, weights, relevance, distance, self.scale, self.n_jobs
         )
+        self.wordings_ = Wording.for_each(columns, reference, weights, self.relevance_)
         self.notes_ = self._notes()
         if not self.can_flag:
             warnings.warn(self.notes_[0], UserWarning, stacklevel=4)
@@ -180,6 +192,11 @@ class SparsityTest(TableEstimator):
     def can_flag(self) -> bool:
         """Whether there are enough training rows for any p-value to be below `alpha`."""
         return self.evidence_.least_p_value < self.alpha
+
+    @property
+    def _share_of_views(self) -> float:
+        """Of the false alarms. Free text has the rest."""
+        return 1 - sum(own.share for own in self.wordings_)
 
     def set_alpha(self, alpha: float) -> None:
         """Change the level of a fitted test, which needs no new fit."""
@@ -217,7 +234,9 @@ class SparsityTest(TableEstimator):
         """All that the test finds of encoded rows, short of the words."""
         evidence, seen = self.evidence_, self.reference_.hide(rows)
         scores, nearest = evidence.by_view(seen, n_jobs)
-        p_values = evidence.p_values(scores.max(axis=1))
+        p_values = np.minimum(evidence.p_values(scores.max(axis=1)) / self._share_of_views, 1)
+        for wording in self.wordings_:
+            p_values = np.minimum(p_values, wording.p_values(rows))
         if self.period_ is not None:
             p_values[self.period_.is_odd(rows)] = evidence.least_p_value
         return Tested(scores, p_values, nearest)
@@ -231,7 +250,7 @@ class SparsityTest(TableEstimator):
             Words for a flagged row. Any other has none, unless it has an unseen category or a newly
             missing value: then they start with "remark, not flagged:".
         kind
-            "beyond range", "gap", "unseen category", "missing value" or empty.
+            "beyond range", "gap", "unseen category", "missing value", "unfamiliar text" or empty.
         columns
             The names of the columns responsible.
         nearest_rows
@@ -250,16 +269,20 @@ class SparsityTest(TableEstimator):
     def _findings(self, X: Table, encoded: Floats, scores: Floats) -> dict[int, list[Finding]]:
         """Of those rows that have any, by their position."""
         rows, evidence = self.reference_.hide(encoded), self.evidence_
-        has_labels, explainer = self.columns_.n_categories.any(), Explainer(self.columns_, evidence)
+        has_labels, explainer = any(self.columns_.categories), Explainer(self.columns_, evidence)
+        alpha = self.alpha * self._share_of_views
         table = pd.DataFrame(self.columns_.select(X) if has_labels else encoded, copy=False)
         is_new = evidence.unseen.by_column(rows, np.full(len(rows), NOBODY)).any(axis=1)
-        noted = np.flatnonzero(is_new | (evidence.p_values(scores.max(axis=1)) < self.alpha))
+        noted = np.flatnonzero(is_new | (evidence.p_values(scores.max(axis=1)) < alpha))
         found = dict[int, list[Finding]]()
         for at in np.split(noted, range(8 * BLOCK_ROWS, len(noted), 8 * BLOCK_ROWS)):
-            own = explainer.findings(rows[at], table.iloc[at], scores[at], self.alpha)
+            own = explainer.findings(rows[at], table.iloc[at], scores[at], alpha)
             found.update(zip(at.tolist(), own, strict=True))
         for i, finding in self.period_.findings(self.columns_, encoded) if self.period_ else ():
             found.setdefault(i, []).insert(0, finding)
+        for wording in self.wordings_:
+            for i, finding in wording.findings(self.columns_, encoded, table, self.alpha):
+                found.setdefault(i, []).insert(0, finding)
         return found
 
     def _sentences(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.cells import DATE, label
+from surefoot.columns.cells import DATE, ORDERED, label
 from surefoot.columns.encoding import Columns
 from surefoot.folds.groups import NOBODY
 from surefoot.sparsity.balls import Balls
@@ -20,8 +20,10 @@ from surefoot.sparsity.single import SingleColumns
 from surefoot.sparsity.unseen import Pairs
 from surefoot.sparsity.views import View
 from surefoot.sparsity.voids import Voids
+from surefoot.wording import clipped
 
 BEYOND, GAP, UNSEEN, MISSING = "beyond range", "gap", "unseen category", "missing value"
+STRANGE = "unfamiliar text"
 REMARK = "remark, not flagged: "
 NEWLY_MISSING = "is missing, which it never was in training"
 MOST_FINDINGS, MOST_RELATED, MOST_COUNTED = 3, 4, 5000
@@ -67,7 +69,7 @@ class Explainer:
             if is_missing:
                 text = f"{name} {NEWLY_MISSING}"
             else:
-                text = f"{name} = {label(table.iat[i, j])!r} was never seen in training"
+                text = f"{name} = {clipped(label(table.iat[i, j]))!r} was never seen in training"
             if (rate := unseen.rates[int(is_missing), j]) >= 0.01:
                 text += f" (as for {rate:.0%} of left-out training rows)"
             yield i, Finding(MISSING if is_missing else UNSEEN, [j], text)
@@ -91,6 +93,9 @@ class Explainer:
                     f"{name} = {value} is in a gap: training has nothing between {low} and {high}"
                 )
                 yield i, Finding(GAP, [j], text)
+                continue
+            if self.columns.kinds[j] == ORDERED and rows[i, j] < 0:
+                yield i, Finding(UNSEEN, [j], f"{name} is none of its ordered categories")
                 continue
             value, low, high = self._cells(j, rows[i, j], line.values[0], line.values[-1])
             words = ("before", "after") if self.columns.kinds[j] == DATE else ("below", "above")

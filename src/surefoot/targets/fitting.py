@@ -18,6 +18,7 @@ from surefoot.columns.bounds import Bounds
 from surefoot.columns.calendar import Calendar
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.encoding import Columns
+from surefoot.columns.marks import EXACT, HOW_READ
 from surefoot.columns.public_holidays import Holidays
 from surefoot.columns.responses import Responses
 from surefoot.columns.training import TrainingRows, TrainingTable
@@ -33,16 +34,20 @@ from surefoot.importance import importances
 from surefoot.learners.blending import BlendLearner
 from surefoot.learners.learner import Learnt, Predictor
 from surefoot.learners.smoothing import Smoothing
+from surefoot.learners.word_ridge import score_texts
 from surefoot.learners.wrapped import AS_GIVEN, TYPED, Wrapped
 from surefoot.learners.wrapping import WrappedLearner
 from surefoot.notes import Note, merged
 from surefoot.relevance import relevance
+from surefoot.roles.censoring import Censoring
 from surefoot.roles.column_roles import ColumnRoles
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.single import leading_columns
 from surefoot.sparsity.support import Support
 from surefoot.sparsity.times import Period
+from surefoot.targets.censored import Censored, check_some_exact
+from surefoot.targets.reading import Reader
 from surefoot.targets.screening import screen, slips_notes, suspects_notes
 from surefoot.targets.target import Fitted, Target
 from surefoot.wording import count
@@ -63,6 +68,22 @@ class Prepared(NamedTuple):
     distinct: Distinct
     blocks: Ints | None
     reference: Reference
+
+    def with_scores(self, read: Floats) -> "Prepared":
+        """With the texts of all the rows as they are `read`, for the predictor to learn from."""
+        if not (texts := self.given.columns.texts):
+            return self
+        given, table = self.given.rows.copy(), self.distinct.table
+        given[:, texts] = read[:, texts]
+        distinct = self.distinct._replace(table=replace(table, rows=given[table.positions]))
+        return self._replace(given=replace(self.given, rows=given), distinct=distinct)
+
+    def with_targets(self, y: Floats) -> "Prepared":
+        """`y` has one for each distinct row."""
+        places = self.distinct.places
+        given = replace(self.given, y=np.where(places >= 0, y[places], self.given.y))
+        distinct = self.distinct._replace(table=replace(self.distinct.table, y=y))
+        return self._replace(given=given, distinct=distinct)
 
 
 @dataclass(frozen=True)
@@ -87,10 +108,11 @@ class Fitting:
         targets, notes = [], {}
         for k, name in enumerate(responses.names):
             with responses.naming(k):
-                target, prepared, notes[name] = self.target(name, responses.values[:, k].copy())
+                y, marks = responses.values[:, k].copy(), responses.marks[:, k]
+                target, prepared, notes[name] = self.target(name, y, marks)
             targets.append(target)
         if len(targets) > 1:
-            counted = Responses(responses.names, np.column_stack([own.y for own in targets]))
+            counted = Responses.exact(responses.names, np.column_stack([own.y for own in targets]))
             prepared = self.prepared(counted.pooled())
         return Fitted(self.training, targets, self._tested(targets, prepared), merged(notes))
 
@@ -129,8 +151,9 @@ class Fitting:
         )
         return Prepared(given, distinct, blocks, reference)
 
-    def target(self, name: str, y: Floats) -> tuple[Target, Prepared, list[Note]]:
-        slips, suspects = screen(y, self.training, self.roles, self.bounds)
+    def target(self, name: str, y: Floats, marks: Ints) -> tuple[Target, Prepared, list[Note]]:
+        exact = np.where(marks == EXACT, y, np.nan)
+        slips, suspects = screen(exact, self.training, self.roles, self.bounds)
         counted = y.copy()
         counted[slips] = np.nan
         prepared = self.prepared(counted)
@@ -139,43 +162,67 @@ class Fitting:
             raise InputError(
                 f"Calibration needs at least 3 training rows, and got {len(table)} sample(s)."
             )
-        bounds = self.limits(prepared)
-        roles = self.roles
-        calendar = Calendar.learn(table.rows, self.columns.kinds, self.holidays, roles.time_parts)
-        coordinates = Coordinates.learn(table.rows, table.n_categories, calendar, roles.location)
-        relevant = relevance(
-            coordinates.derived(table.rows),
-            coordinates.n_categories,
-            table.per_exposure().y,
-            self.n_jobs,
-            coordinates.located,
-        )
+        check_some_exact(table.y, marks[table.positions])
+        roles, places = self.roles, prepared.distinct.places
+        if self.bounds is not None:
+            self.bounds.check(prepared.given.y, prepared.given.weights > 0)
+        with serial_blas():
+            words, read = score_texts(table.per_exposure(), self.training.rows, places, roles.time)
+        prepared = prepared.with_scores(read)
+        coordinates = self._coordinates(prepared.distinct.table)
+        prepared = self._completed(prepared, marks, coordinates)
+        table, bounds = prepared.distinct.table, self.limits(prepared)
+        relevant = self._relevance(table, coordinates)
         own = relevant[: len(self.columns.names)]
         support = Support.learn(prepared.reference, own / own.sum())
         plan = self._plan(prepared, coordinates, support)
         learnt = self._learnt(prepared, coordinates, relevant, plan)
         for role in self.roles:
             learnt = role.learnt(learnt, table, plan, bounds)
-        describer = self.describer(coordinates, support, learnt.predictor)
+        describer = self.describer(coordinates, support, learnt.predictor, read)
         target = self.calibrated(
             name, y, Rehearsal(table, plan, learnt, describer, self.n_jobs), bounds
         )
-        target = replace(target, slips=slips)
+        target = replace(
+            target,
+            slips=slips,
+            n_effective=target.n_effective * float(np.mean(marks[table.positions] == EXACT)),
+            reader=replace(target.reader, words=words),
+            censored=Censored.none().including(marks, np.where(np.isnan(y), y, prepared.given.y)),
+        )
         notes = [Note("limits", text) for text in bounds.notes]
         notes += slips_notes(y, slips, self.training) + suspects_notes(y, suspects, self.training)
-        notes += self._notes(target, prepared)
+        notes += [*target.censored.notes(y), *self._notes(target, prepared)]
         notes += [
             note for role in roles for note in role.notes(self.columns, table, prepared.blocks)
         ]
         return target, prepared, notes
 
+    def _coordinates(self, table: TrainingTable) -> Coordinates:
+        roles = self.roles
+        calendar = Calendar.learn(table.rows, self.columns.kinds, self.holidays, roles.time_parts)
+        return Coordinates.learn(table.rows, table.n_categories, calendar, roles.location)
+
+    def _relevance(self, table: TrainingTable, coordinates: Coordinates) -> Floats:
+        rows, rates = coordinates.derived(table.rows), table.per_exposure().y
+        return relevance(rows, coordinates.n_categories, rates, self.n_jobs, coordinates.located)
+
+    def _completed(self, prepared: Prepared, marks: Ints, coordinates: Coordinates) -> Prepared:
+        table = prepared.distinct.table
+        if not marks[table.positions].any():
+            return prepared
+        censoring = Censoring(table, marks[table.positions], self.bounds, self.allow_negative)
+        relevant = self._relevance(table, coordinates)
+        with serial_blas():
+            return prepared.with_targets(censoring.completed(coordinates, relevant))
+
     def describer(
-        self, coordinates: Coordinates, support: Support, predictor: Predictor
+        self, coordinates: Coordinates, support: Support, predictor: Predictor, rows: Floats
     ) -> Describer:
         with serial_blas():
             shares = importances(
                 predictor,
-                self.training.rows,
+                rows,
                 predictor.own_table(self.X),
                 support.reference.used,
                 support.relevance,
@@ -196,6 +243,7 @@ class Fitting:
             given=y,
             slips=np.empty(0, np.int64),
             roles=self.roles,
+            reader=Reader([], self.columns.n_categories, borrows=not is_foreign),
             coordinates=describer.coordinates,
             support=describer.support,
             importances=describer.importances,
@@ -212,7 +260,6 @@ class Fitting:
 
     def limits(self, prepared: Prepared) -> Bounds:
         if self.bounds is not None:
-            self.bounds.check(prepared.given.y, prepared.given.weights > 0)
             return self.bounds
         table = prepared.distinct.table
         bounds = Bounds.read(table.y, self.allow_negative)
@@ -268,16 +315,21 @@ class Fitting:
             return BlendLearner(smoothing, self.seed, self.n_jobs).fit()
 
     def _notes(self, target: Target, prepared: Prepared) -> Iterator[Note]:
+        is_foreign = not isinstance(self.estimator, TableEstimator)
         if n_copies := int(np.count_nonzero(prepared.given.weights)) - len(prepared.distinct.table):
             yield Note(
                 "copies",
                 f"The table has {count(n_copies, 'repeat')} of other rows. A row and its repeats "
                 "count as one row of greater weight.",
             )
+        for j in self.columns.texts:
+            yield Note("text", f"{self.columns.names[j]!r} is read as free text.")
+        for j in self.columns.limited:
+            yield Note("limits", f"In {self.columns.names[j]!r}, {HOW_READ}.")
         if isinstance(self.estimator, FrozenEstimator):
             text = "A fitted model cannot rehearse holes, so it gets only the least widening."
             yield Note("estimator", text)
-        if isinstance(target.inner, Wrapped) and target.inner.form != AS_GIVEN:
+        if isinstance(target.inner, Wrapped) and target.inner.form != AS_GIVEN and is_foreign:
             form = "categories as indicator columns, dates as days"
             form += ", and the column's mean for a missing value"
             if target.inner.form == TYPED:

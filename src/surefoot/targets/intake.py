@@ -12,6 +12,7 @@ from surefoot.arrays import Floats, Ints
 from surefoot.columns import limits
 from surefoot.columns.bounds import Bounds
 from surefoot.columns.encoding import Columns
+from surefoot.columns.marks import EXACT
 from surefoot.columns.responses import Responses
 from surefoot.columns.training import TrainingTable
 from surefoot.engine.threads import serial_blas
@@ -19,12 +20,15 @@ from surefoot.errors import InputError
 from surefoot.estimator import row_labels
 from surefoot.learners.blend import Blend
 from surefoot.notes import Note, merged
+from surefoot.sparsity.distance import Distance
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.repeats import held_already
 from surefoot.targets.screening import screen, slips_notes
 from surefoot.targets.target import Fitted, Target
 from surefoot.targets.updating import Update
 from surefoot.wording import count, short
+
+CENSORED_ROUNDS = 4
 
 
 class Batch(NamedTuple):
@@ -33,6 +37,7 @@ class Batch(NamedTuple):
     columns: Columns
     rows: Floats
     y: Floats
+    marks: Ints
     groups: Ints
     index: pd.Index
 
@@ -69,6 +74,25 @@ def _update_note(target: Target) -> list[Note]:
     return [Note("update", text, target=target.name)]
 
 
+def _updated(target: Target, new: NewRows, taken: Ints, marks: Ints, distance: Distance) -> Target:
+    """Censored outcomes are drawn from the model as the update leaves it, which takes rounds."""
+    if not marks.any():
+        return Update(target, new, taken, distance).run()
+    first, guess = len(target.given) - len(taken), target
+    y, all_marks = np.full(len(new), np.nan), np.zeros(len(new), np.int64)
+    y[taken], all_marks[taken] = target.given[first:], marks
+    for _ in range(CENSORED_ROUNDS):
+        drawn = guess.forecast(new, None).completed(y, all_marks)[taken]
+        if grid := target.calibration.outcomes.grid:
+            drawn = np.where(marks > 0, grid.at_least(drawn), grid.at_most(drawn))
+        censored = target.censored.including(marks, drawn, first)
+        found = Update(replace(target, censored=censored), new, taken, distance).run()
+        if found.drift is not None:  # Wider draws would widen the next round's, without end.
+            width = 1.0 if target.drift is None else target.drift.width
+            guess = replace(found, drift=replace(found.drift, width=width, places=None))
+    return found
+
+
 def take_in(
     old: Fitted, new: NewRows, responses: Responses, groups: Ints, bounds: Bounds | None
 ) -> Fitted:
@@ -83,20 +107,24 @@ def take_in(
     if held.all():
         return old._replace(notes=notes)
     taken = known[~held]
-    batch = Batch(columns, rows[taken], y[taken], groups[taken], index[taken])
+    batch = Batch(
+        columns, rows[taken], y[taken], responses.marks[taken], groups[taken], index[taken]
+    )
     return extended(old._replace(notes=notes), new, taken, batch, bounds)
 
 
 def extended(old: Fitted, new: NewRows, taken: Ints, batch: Batch, bounds: Bounds | None) -> Fitted:
     """With the `batch`, which is the rows of `new` that are `taken`."""
-    columns, rows, y, groups, index = batch
+    columns, rows, y, marks, groups, index = batch
     n_old = len(old.training)
     if n_old + len(taken) > limits.MAX_TRAINING_ROWS:
         raise InputError(f"A model holds at most {limits.MAX_TRAINING_ROWS:,} rows.")
     training = old.training.with_batch(rows, groups, index)
     targets, slips = [], dict[str, list[Note]]()
-    for target, own in zip(old.targets, y.T, strict=True):
-        found = screen(np.append(target.y, own), training, target.roles, bounds).slips
+    for target, own, limited in zip(old.targets, y.T, marks.T != EXACT, strict=True):
+        found = screen(
+            np.append(target.y, np.where(limited, np.nan, own)), training, target.roles, bounds
+        ).slips
         given, found = np.append(target.given, own), np.append(target.slips, found[found >= n_old])
         targets.append(replace(target, given=given, slips=found))
         slips[target.name] = slips_notes(given, found, training)
@@ -118,7 +146,11 @@ def extended(old: Fitted, new: NewRows, taken: Ints, batch: Batch, bounds: Bound
             columns, reference, weights[reference.used], old.test.relevance_, period
         )
     with serial_blas():
-        targets = [Update(own, new, taken, test.evidence_.distance).run() for own in targets]
-    notes = [note for note in old.notes if note.kind not in ("slips", "update")]
+        targets = [
+            _updated(target, new, taken, own, test.evidence_.distance)
+            for target, own in zip(targets, marks.T, strict=True)
+        ]
+    notes = [note for note in old.notes if note.kind not in ("slips", "update", "censored")]
+    notes += merged({target.name: target.censored.notes(target.given) for target in targets})
     notes += merged(slips) + [note for target in targets for note in _update_note(target)]
     return Fitted(training, targets, test, notes)

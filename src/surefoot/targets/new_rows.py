@@ -11,6 +11,7 @@ import pandas as pd
 from surefoot.arrays import Floats, Table
 from surefoot.estimator import row_labels
 from surefoot.forecasts.forecast import Forecast
+from surefoot.lazy import lazy
 from surefoot.roles.column_roles import ColumnRoles
 from surefoot.sparsity.estimator import SparsityTest, Tested
 
@@ -46,6 +47,11 @@ class NewRows:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @lazy
+    def table(self) -> pd.DataFrame:
+        """The model's columns of `X`, in its order."""
+        return pd.DataFrame(self.test.columns_.select(self.X), copy=False)
+
     def tested_at_once(self, n_jobs: int | None) -> "NewRows":
         return self if self.is_tested else self.knowing(self.test.test_encoded(self.rows, n_jobs))
 
@@ -70,7 +76,7 @@ class NewRows:
         table = pd.DataFrame(found).assign(
             p_value=tested.p_values,
             flagged=tested.p_values < self.test.alpha,
-            reason=self.test.sentences(self.X, self.rows, tested, forecast._remarks())
+            reason=self.test.sentences(self.X, self.rows, tested, forecast._remarks(ends))
             if worded
             else "",
         )

@@ -1,6 +1,6 @@
 """One target, fitted and calibrated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from surefoot.calibration.cases import Cases, Describer
 from surefoot.calibration.drift import Drift
 from surefoot.calibration.record import Record
 from surefoot.columns.coordinates import Coordinates
-from surefoot.columns.encoding import UNSEEN
+from surefoot.columns.marks import AT_LEAST, AT_MOST, EXACT, even_shares
 from surefoot.columns.training import TrainingRows
 from surefoot.engine.threads import map_blocks
 from surefoot.errors import InputError
@@ -28,7 +28,9 @@ from surefoot.roles.time import FEWEST_PERIODS
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.support import Support
 from surefoot.stored import stored
+from surefoot.targets.censored import Censored, assumed_tail
 from surefoot.targets.new_rows import NewRows
+from surefoot.targets.reading import Read, Reader
 
 
 @stored("target")
@@ -45,6 +47,7 @@ class Target:
     given: Floats
     slips: Ints
     roles: ColumnRoles
+    reader: Reader
     coordinates: Coordinates
     support: Support
     importances: Floats
@@ -56,13 +59,19 @@ class Target:
     n_effective: float
     example_table: Any = None
     drift: Drift | None = None
+    censored: Censored = field(default_factory=Censored.none)
 
     @lazy
     def y(self) -> Floats:
         """The targets that count."""
-        y = self.given.copy() if len(self.slips) else self.given
+        y = self.given.copy() if len(self.slips) or len(self.censored.marks) else self.given
+        y[self.censored.positions] = self.censored.drawn
         y[self.slips] = np.nan
         return y
+
+    @lazy
+    def known_range(self) -> Floats:
+        return self.censored.known_range(np.delete(self.given, self.slips))
 
     @lazy
     def describer(self) -> Describer:
@@ -83,15 +92,9 @@ class Target:
         low, high = self.calibration.outcomes.limits.tolist()
         return low, high
 
-    def as_fitted(self, rows: Floats) -> Floats:
-        """A category that came with an update is still unseen to the predictor."""
-        known = self.coordinates.n_categories[: rows.shape[1]]
-        later = (known > 0) & (rows >= known)
-        return np.where(later, UNSEEN, rows) if later.any() else rows
-
     def blocks(self, new: NewRows) -> list["Block"]:
-        table = self.predictor.own_table(new.X)
-        return map_blocks(lambda at: Block(self, new, table, at), len(new), 2048, None)
+        table, read = self.predictor.own_table(new.X), self.reader(new)
+        return map_blocks(lambda at: Block(self, new, read, table, at), len(new), 2048, None)
 
     def forecast(self, new: NewRows, n_jobs: int | None) -> "TargetForecast":
         n_jobs = n_jobs if self.predictor.thread_safe else None
@@ -124,9 +127,10 @@ class Block(Distribution):
     Each step is taken only if an answer needs it. The curves are too large to keep.
     """
 
-    def __init__(self, target: Target, new: NewRows, table: Any, at: slice) -> None:
+    def __init__(self, target: Target, new: NewRows, read: Read, table: Any, at: slice) -> None:
         self.target = target
         self.new = new
+        self.read = read
         self.table = table
         self.at = at
         self.rows = new.rows[at]
@@ -138,7 +142,7 @@ class Block(Distribution):
         table = self.table
         if table is not None:
             table = _safe_indexing(table, np.arange(self.at.start, self.at.stop))
-        return self.target.predictor.predict(self.target.as_fitted(self.rows), table)
+        return self.target.predictor.predict(self.read.rows[self.at], table)
 
     @lazy
     def cases(self) -> Cases:
@@ -147,7 +151,9 @@ class Block(Distribution):
         nearest = tested.nearest if target.support.distance is test.evidence_.distance else None
         seen = test.reference_.hide(self.rows)
         unmet = test.evidence_.unknown_relevance(seen, tested.scores, target.importances)
-        return target.describer(target.as_fitted(self.rows), self.prediction, nearest, unmet)
+        for j, doubts in self.read.doubts.items():
+            unmet += 2 * doubts[self.at] * target.importances[j]
+        return target.describer(self.read.rows[self.at], self.prediction, nearest, unmet)
 
     @property
     def flagged(self) -> Bools:
@@ -200,7 +206,28 @@ class TargetForecast(Forecast):
         super().__init__([(block.at, block) for block in blocks], target.check_coverage, n_jobs)
         self._target, self._own_blocks = target, blocks
 
-    def _remarks(self) -> dict[int, str]:
+    def completed(self, y: Floats, marks: Ints) -> Floats:
+        """The outcomes, with a draw from each row's own distribution in the place of a limit.
+
+        Where that has nothing past the limit, the draw is the next number past it.
+        """
+        if not marks.any():
+            return y
+        limits = np.nan_to_num(y)
+        below, through = self._cdf(np.column_stack([np.nextafter(limits, -np.inf), limits])).T
+        first, last = np.where(marks == AT_LEAST, below, 0), np.where(marks == AT_MOST, through, 1)
+        levels = first + even_shares(np.where(marks == EXACT, np.inf, self.mean())) * (last - first)
+        drawn = self._gather(lambda rows, block: block.quantiles(levels[rows, None]))[:, 0]
+        is_past_all = np.where(marks == AT_LEAST, through >= 1, below <= 0)
+        drawn = np.where(is_past_all, np.nextafter(y, np.where(marks > 0, np.inf, -np.inf)), drawn)
+        return np.where((marks == EXACT) | np.isnan(y), y, drawn)
+
+    def _remarks(self, ends: Floats) -> dict[int, str]:
+        found = {i: [*own] for i, own in self._own_blocks[0].read.remarks.items()}
         pressed = np.vstack([block.pressed() for block in self._own_blocks])
-        outcomes = self._target.calibration.outcomes
-        return {i: outcomes.reason(side) for i, side in np.argwhere(pressed).tolist()}
+        for i, side in np.argwhere(pressed).tolist():
+            found.setdefault(i, []).append(self._target.calibration.outcomes.reason(side))
+        known = self._target.known_range
+        for i, side in np.argwhere((ends[:, 0] - known) * [-1, 1] > 0).tolist():
+            found.setdefault(i, []).append(assumed_tail(side, known[side]))
+        return {i: "; ".join(texts) for i, texts in found.items()}

@@ -250,7 +250,7 @@ class Update:
         target = self.target
         if not isinstance(blend := target.inner, Blend):
             return target.predictor
-        rows = blanked(target.as_fitted(self.table[self.positions]), [target.roles.exposure])
+        rows = blanked(target.reader(self.new).rows[self.known], [target.roles.exposure])
         blend = blend.moved_on(rows, target.y[self.positions] / self._exposures(self.positions))
         if isinstance(target.predictor, Exposed):
             return replace(target.predictor, rate=blend)

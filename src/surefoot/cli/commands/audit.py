@@ -7,6 +7,7 @@ def audit(
     new: options.OutcomesFile,
     saved: options.SavedModel,
     target: options.Outcomes = None,
+    event: options.Event = None,
     output: options.Output = None,
     report: options.Report = None,
     coverage: options.Coverage = "0.9",
@@ -39,5 +40,6 @@ def audit(
     paths = Paths(new, None, output, sheet, None, saved, report)
     model, schema = open_model(saved, target, None, predicting=True)
     assert isinstance(model, SurefootRegressor)
+    schema.name_event(event)
     with open_job(paths, Roles(), spelling, schema, Wanted(outcomes=True)) as job:
         write_audit(job, model, share)

@@ -23,6 +23,7 @@ def fit(
     holidays: options.Holidays = None,
     weight: options.Weight = None,
     exposure: options.Exposure = None,
+    event: options.Event = None,
     location: options.Location = None,
     bounds: options.Bounds = None,
     allow_negative: options.AllowNegative = False,
@@ -30,6 +31,7 @@ def fit(
     number: options.Numbers = None,
     date: options.Dates = None,
     category: options.Categories = None,
+    text: options.Texts = None,
     sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
@@ -57,7 +59,7 @@ def fit(
     check_model_destination(output, [train])
     roles = Roles(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
-        categories=category, location=location,
+        categories=category, texts=text, event=event, location=location,
     )  # fmt: skip
     spelling = options.parse_spelling(decimal, date_order, encoding)
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:

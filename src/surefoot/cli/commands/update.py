@@ -12,6 +12,7 @@ def update(
     new: options.OutcomesFile,
     saved: options.SavedModel,
     target: options.Outcomes = None,
+    event: options.Event = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -66,5 +67,6 @@ def update(
         reading = deepcopy(schema)
         if target and not set(fold_names(target)) <= set(fold_names(schema.targets)):
             reading.name_targets(target)
+        reading.name_event(event)
         with open_job(paths, Roles(), spelling, reading, Wanted(outcomes=True)) as job:
             write_update(job, model, schema, output or saved, share)

@@ -70,6 +70,12 @@ def read_categories(cells: pa.Array, known: list[str]) -> pd.Series:
     return values.where(values.notna(), np.nan)
 
 
+def read_texts(cells: pa.Array) -> pd.Series:
+    """Free text, with NaN for a blank."""
+    text = tidy(as_text(cells))
+    return pc.if_else(pc.equal(text, ""), None, text).to_pandas()
+
+
 def note_merged(source: Source, place: int, cells: pa.Array, values: pd.Series) -> None:
     """Say that a column's spellings were brought together, with the first as an example."""
     start = f"{source.label}: in {source.names[place]!r}, spellings such as "

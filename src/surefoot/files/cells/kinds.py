@@ -7,7 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surefoot.columns.dates import Dates
+from surefoot.columns.marks import EXACT, split_marks
 from surefoot.columns.text import as_text, fold, matches, missing_as_null, tidy
+from surefoot.columns.words import is_free_text, mean_words
 from surefoot.files.cells.durations import RATIO
 from surefoot.files.cells.numerals import Numerals, is_numeric, is_word
 
@@ -18,10 +20,11 @@ _NO_NAME = re.compile(
 )
 _COUNTER_NAME = re.compile(r"(?i)#|no\.?|nr\.?|index|row([ _.]?(number|num|no))?")
 _SAMPLE_ROWS = 20_000
+NAME = 4  # words. Shorter texts that all differ are names, unless the targets say otherwise
 
 
 def guess_kind(title: str, cells: pa.Array) -> str:
-    """One of "number", "date", "category", "identifier" and "empty".
+    """One of "number", "date", "category", "text", "identifier" and "empty".
 
     A column of mostly numbers or dates is that kind, so that its odd cells become errors and do
     not turn it into categories.
@@ -44,10 +47,15 @@ def guess_kind(title: str, cells: pa.Array) -> str:
         return "category" if _distinct_share(cells) <= 0.5 else "identifier"
     if _mostly(Dates.of(spellings).readable(), counts):
         return "date"
-    is_numbers = _is_numbers(Numerals.of(spellings), counts) and not _is_ratios(spellings)
+    plain = split_marks(spellings)[1] == EXACT  # The classes <20, 20-59 and >60 are no numbers.
+    is_numbers = plain.any() and _is_numbers(Numerals.of(spellings.filter(plain)), counts[plain])
+    is_numbers = is_numbers and not _is_ratios(spellings)
     if is_numeric(cells.type) or is_numbers:
         return "identifier" if _is_counter(title.strip(), cells) else "number"
-    return "identifier" if len(sample) >= 10 and _distinct_share(cells) > 0.9 else "category"
+    names_rows = len(sample) >= 10 and _distinct_share(cells) > 0.9
+    if is_free_text(missing_as_null(cells)) and not (names_rows and mean_words(spellings) < NAME):
+        return "text"
+    return "identifier" if names_rows else "category"
 
 
 def kind_but_for_name(title: str, cells: pa.Array) -> str:

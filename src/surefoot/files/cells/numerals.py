@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from surefoot.columns.marks import EXACT, split_marks
 from surefoot.columns.response import as_written
 from surefoot.columns.text import MIXED, mask, matches, missing_as_null
 from surefoot.files.cells import durations
@@ -45,7 +46,7 @@ class Numerals:
     `stored` holds the cells that the file keeps as true numbers, and any durations. `digits` holds
     those that it spells. `filled` is false for missing values. `units` is None if no cell has a
     unit. `plain` is set if every cell is written as programs write numbers, which is far quicker
-    to read.
+    to read. `marks` tell which cells are only limits, such as <20.
     """
 
     stored: np.ndarray
@@ -53,6 +54,7 @@ class Numerals:
     filled: np.ndarray
     units: pa.Array | None = None
     plain: np.ndarray | None = None
+    marks: np.ndarray | int = EXACT
 
     @classmethod
     def of(cls, cells: pa.Array) -> "Numerals":
@@ -78,6 +80,7 @@ class Numerals:
             return cls(stored, text, filled, plain=_floats(text.cast(pa.float64())))
         except pa.ArrowInvalid:
             pass
+        text, marks = split_marks(text)
         parts = pc.extract_regex(text, _PARTS)
         sign, before, late_sign, digits, after, close = parts.flatten()
         signs = pc.binary_join_element_wise(sign, late_sign, close, "")
@@ -88,7 +91,7 @@ class Numerals:
         if (timed := ~np.isnan(days := durations.spelled_days(text))).any():
             stored, units = np.where(timed, days, stored), pc.if_else(timed, durations.UNIT, units)
             digits = pc.if_else(timed, None, digits)
-        return cls(stored, digits, filled, units.fill_null(""))
+        return cls(stored, digits, filled, units.fill_null(""), marks=marks)
 
     @lazy
     def _fits(self) -> dict[str, np.ndarray]:

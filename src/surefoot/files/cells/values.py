@@ -9,13 +9,15 @@ import pyarrow as pa
 
 from surefoot.columns.dates import Dates
 from surefoot.columns.location import DEGREES
-from surefoot.columns.text import as_text, matches, missing_as_null
+from surefoot.columns.marks import AT_LEAST, HOW_READ, beyond_limits
+from surefoot.columns.text import as_text, fold, matches, missing_as_null
 from surefoot.files.cells import durations
 from surefoot.files.cells.numerals import Numerals, is_numeric, is_word
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source, note
 from surefoot.lazy import lazy
 
+_HAPPENED, _NOT_YET = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 _WEST_OR_SOUTH = r"(?i)[\d°º] ?(w|s|west|south)\s*$"
 
@@ -57,6 +59,18 @@ class ValueReader:
 
     def numbers(self, cells: Cells, place: int, advice: str = "") -> tuple[np.ndarray, str]:
         """The values, with NaN for missing values, and their unit."""
+        values, unit, marks = self.limits(cells, place, advice)
+        if marks.any():
+            note(
+                self.source.notes,
+                f"{self.source.label}: in {self.source.names[place]!r}, {HOW_READ}.",
+            )
+        return beyond_limits(values, marks) if marks.any() else values, unit
+
+    def limits(
+        self, cells: Cells, place: int, advice: str = ""
+    ) -> tuple[np.ndarray, str, np.ndarray]:
+        """`numbers`, with a cell such as <20 as its limit; and each cell's mark."""
         numerals = Numerals.of(cells.columns[place])
         mark = self.marks.get(place) or self._settle_mark(numerals, cells, place)
         values = numerals.values(mark)
@@ -88,7 +102,19 @@ class ValueReader:
             if wrong.any():
                 problem = "could be hours or minutes. Write all times with hours, as in 0:59:30."
                 raise self.source.fault(cells, place, wrong, problem)
-        return values, unit
+        return values, unit, np.broadcast_to(numerals.marks, len(values))
+
+    def events(self, cells: Cells, place: int, y: np.ndarray, marks: np.ndarray) -> np.ndarray:
+        """The `marks` of the targets `y`, with "at least" where the event has not happened."""
+        words = fold(as_text(cells.columns[place])).to_pandas()
+        has_not = words.isin(_NOT_YET).to_numpy()
+        if (wrong := ~(has_not | words.isin(_HAPPENED).to_numpy() | np.isnan(y).all(axis=1))).any():
+            problem = (
+                "must say whether the event happened: 1, true or yes if it did, and 0, false or "
+                "no if the target is only the time so far."
+            )
+            raise self.source.fault(cells, place, wrong, problem)
+        return np.where(has_not[:, None], AT_LEAST, marks)
 
     def dates(self, cells: Cells, place: int, advice: str = "", local: bool = False) -> np.ndarray:
         dates = Dates.of(cells.columns[place], local)

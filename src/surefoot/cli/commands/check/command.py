@@ -47,6 +47,7 @@ def check(
     number: options.Numbers = None,
     date: options.Dates = None,
     category: options.Categories = None,
+    text: options.Texts = None,
     sheet: options.Sheet = None,
     train_sheet: options.TrainSheet = None,
     decimal: options.DecimalMark = None,
@@ -91,6 +92,7 @@ def check(
         numbers=number,
         dates=date,
         categories=category,
+        texts=text,
         location=location,
     )
     spelling = options.parse_spelling(decimal, date_order, encoding, train_encoding)
@@ -101,7 +103,11 @@ def check(
             model = fit_model(training, "auto", level or 0.05, False, None)
         elif training is not None:
             with working("Fitting"):
-                model = SparsityTest(alpha=level or 0.05, n_jobs=SETTINGS["n_jobs"])
+                model = SparsityTest(
+                    alpha=level or 0.05,
+                    text_columns=training.schema.texts,
+                    n_jobs=SETTINGS["n_jobs"],
+                )
                 model.fit(training.predictors, training.y, groups=training.groups)
         assert model is not None
         if new is not None:

@@ -41,7 +41,7 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
         block = replace(block, X=raw.correct(block.X)) if corrected else block
         table = test.reasons(block.X)
         table["adjusted_p_value"] = verdict.adjust(table["p_value"])
-        tally.add(table := table[["p_value", "adjusted_p_value", "flagged", "reason"]], None)
+        tally.add(table := table[["p_value", "adjusted_p_value", "flagged", "reason"]], None, None)
         if report:
             report.digest.add(block, table)
         return table

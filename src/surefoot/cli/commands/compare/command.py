@@ -31,6 +31,7 @@ def compare(
     number: options.Numbers = None,
     date: options.Dates = None,
     category: options.Categories = None,
+    text: options.Texts = None,
     sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
@@ -57,12 +58,17 @@ def compare(
 
     if report is not None:
         check_report(report, [train])
-    roles = Roles(target, group, ignored=ignore, numbers=number, dates=date, categories=category)
+    roles = Roles(
+        target, group, ignored=ignore, numbers=number, dates=date, categories=category, texts=text
+    )
     spelling = options.parse_spelling(decimal, date_order, encoding)
     named = [name for name in (target, group) if name is not None]
     with working("Reading"), open_table(train, sheet, named, encoding) as source:
         training = read_training(source, roles, spelling)
     assert training.y is not None
+    training.refuse_targets(
+        training.marks != 0, "is only a limit, and methods are compared on exact targets."
+    )
     notes = [*describe_training(training, one_sheet=False), *source.notes]
     for line in notes:
         say(line)
@@ -72,7 +78,7 @@ def compare(
         working("Comparing") as progress,
     ):
         result = comparison.compare(
-            training.X,
+            training.predictors,
             training.y,
             {name: model for name, model in models.items() if not method or name in method},
             coverage=share,

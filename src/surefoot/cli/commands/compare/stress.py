@@ -19,7 +19,9 @@ def stress_method(
 
     def test(model: object) -> StressTest:
         assert training.y is not None
-        return stress_test(model, training.X, training.y, coverage=coverage, groups=training.groups)
+        return stress_test(
+            model, training.predictors, training.y, coverage=coverage, groups=training.groups
+        )
 
     estimator, own = make_estimator(method), None
     calibrated = test(SurefootRegressor(estimator).set_params(**SETTINGS))

@@ -53,6 +53,7 @@ def forecast(
     allow_negative: options.AllowNegative = False,
     ignore: options.Ignore = None,
     category: options.Categories = None,
+    text: options.Texts = None,
     sheet: options.OnlySheet = None,
     decimal: options.DecimalMark = None,
     date_order: options.Order = None,
@@ -95,7 +96,7 @@ def forecast(
     assert target is not None
     paths = Paths(future, past, output, None, sheet, None, report)
     output = paths.checked_output()
-    roles = Roles(target, time=time, ignored=ignore, categories=category)
+    roles = Roles(target, time=time, ignored=ignore, categories=category, texts=text)
     spelling = options.parse_spelling(decimal, date_order, encoding)
     with ExitStack() as stack:
         stack.enter_context(compile_notice())

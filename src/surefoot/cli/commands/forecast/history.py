@@ -44,7 +44,8 @@ class History:
 
     @lazy
     def _encoded(self) -> tuple[Columns, Floats]:
-        return Columns.learn(self.training.predictors, self.training.time_column)
+        training = self.training
+        return Columns.learn(training.predictors, training.time_column, training.schema.texts)
 
     @lazy
     def roles(self) -> ColumnRoles:
@@ -112,6 +113,7 @@ class History:
             old,
             X=pd.concat([old.X, added.astype(old.X.dtypes)], ignore_index=True),
             targets=pd.concat([old.targets, zeros], ignore_index=True),
+            marks=np.pad(old.marks, [(0, len(added)), (0, 0)]),
             file_rows=np.append(old.file_rows, old.file_rows.max() + 1 + np.arange(len(added))),
             names=None,
         )

@@ -72,6 +72,9 @@ def backtest_lines(
     if ahead < 1:
         yield f"A backtest needs more than {FEWEST_PERIODS} periods, so there is none."
         return
+    if training.marks.any():
+        yield "A backtest needs exact targets, and some are censored, so there is none."
+        return
     n_origins = 3 if len(training.X) < MANY_ROWS else 1
     coverage = coverage if length - n_origins * ahead > 400 else min(coverage, 0.9)
     for name, y in training.targets.items():

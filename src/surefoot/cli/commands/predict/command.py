@@ -64,6 +64,7 @@ def predict(
     holidays: options.Holidays = None,
     weight: options.Weight = None,
     exposure: options.Exposure = None,
+    event: options.Event = None,
     location: options.Location = None,
     bounds: options.Bounds = None,
     allow_negative: options.AllowNegative = False,
@@ -71,6 +72,7 @@ def predict(
     number: options.Numbers = None,
     date: options.Dates = None,
     category: options.Categories = None,
+    text: options.Texts = None,
     sheet: options.Sheet = None,
     train_sheet: options.TrainSheet = None,
     decimal: options.DecimalMark = None,
@@ -94,7 +96,7 @@ def predict(
     questions = Questions(
         coverage=options.parse_share(coverage, "--coverage", 90),
         joint=joint,
-        levels=[options.parse_share(text, "--quantile", 95) for text in quantile or ()],
+        levels=[options.parse_share(own, "--quantile", 95) for own in quantile or ()],
         thresholds=parse_thresholds(above, below),
         why=why,
         n_comparables=comparables,
@@ -107,7 +109,7 @@ def predict(
             train=train, method=method, group=group, time=time, allow_negative=allow_negative,
             ignore=ignore, number=number, date=date, category=category, train_sheet=train_sheet,
             weight=weight, exposure=exposure, bounds=bounds, location=location,
-            train_encoding=train_encoding, holidays=holidays,
+            train_encoding=train_encoding, holidays=holidays, text=text, event=event,
         )  # fmt: skip
     elif not target:
         raise InputError("Give --target, the column to predict, or else --model.")
@@ -124,7 +126,7 @@ def predict(
     paths = Paths(new, train, output, sheet, train_sheet, saved, report)
     roles = Roles(
         target, group, time, weight, exposure, ignored=ignore, numbers=number, dates=date,
-        categories=category, location=location,
+        categories=category, texts=text, event=event, location=location,
     )  # fmt: skip
     spelling = options.parse_spelling(decimal, date_order, encoding, train_encoding)
     model, schema = open_model(saved, target, level, predicting=True) if saved else (None, None)

@@ -45,7 +45,7 @@ def write_predictions(
 
     def answered() -> Iterator[tuple[Block, pd.DataFrame]]:
         for block, table in answering(job.blocks(), cluster):
-            tally.add(table, block.y)
+            tally.add(table, block.y, block.marks)
             if report:
                 report.digest.add(block, table)
             yield block, table

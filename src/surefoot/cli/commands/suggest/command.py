@@ -40,6 +40,7 @@ def suggest(
     number: options.Numbers = None,
     date: options.Dates = None,
     category: options.Categories = None,
+    text: options.Texts = None,
     sheet: options.Sheet = None,
     train_sheet: options.TrainSheet = None,
     decimal: options.DecimalMark = None,
@@ -80,6 +81,7 @@ def suggest(
         numbers=number,
         dates=date,
         categories=category,
+        texts=text,
         location=location,
     )
     spelling = options.parse_spelling(decimal, date_order, encoding, train_encoding)
