@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from surefoot.regressors.tree import TreeRegressor
     from surefoot.saved.archive import load, save
     from surefoot.scores import interval_coverage, interval_score, interval_width, pinball_loss
+    from surefoot.serving import to_mlflow
     from surefoot.sparsity.estimator import SparsityTest
 
 __version__ = "0.3.0"
@@ -49,6 +50,7 @@ _HOMES = {
     "save": "saved.archive",
     "scorer": "evaluation.scorers",
     "stress_test": "evaluation.stress",
+    "to_mlflow": "serving",
 }
 
 __all__ = [
@@ -74,6 +76,7 @@ __all__ = [
     "save",
     "scorer",
     "stress_test",
+    "to_mlflow",
 ]
 
 

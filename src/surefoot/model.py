@@ -22,6 +22,7 @@ from surefoot.answers.suggestions import suggestions
 from surefoot.answers.totals import Totals, row_values, total_labels
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.joint import joint_coverage
+from surefoot.calibration.record import Record
 from surefoot.columns.bounds import Bounds
 from surefoot.columns.cells import DATE, collected
 from surefoot.columns.location import Location
@@ -37,12 +38,14 @@ from surefoot.foreign import takes_weights
 from surefoot.learners.blend import Blend
 from surefoot.learners.wrapped import Wrapped
 from surefoot.notes import WARNING, Note, NoteWarning
+from surefoot.progress import shown_progress
 from surefoot.regressors.base import IntervalRegressor
 from surefoot.roles.column_roles import ColumnRoles
 from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.stored import stored
 from surefoot.targets.fitting import Fitting
+from surefoot.targets.forgetting import Forgetting, without_rare_categories
 from surefoot.targets.intake import take_in
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Fitted, Target
@@ -89,6 +92,11 @@ class SurefootRegressor(IntervalRegressor):
         in training gets a negative result only where its trend runs through zero.
     cv : splitter, list of splits, int or None
         The folds that ordinary rows are calibrated on, or their number. By default they are random.
+    keep_rows : bool
+        Without them, the model can be handed to people who may not see the training data. It gives
+        no comparables and takes no updates.
+    verbose : bool
+        Whether a fit shows its progress.
     random_state : int, RandomState or None
     n_jobs : int or None
         Threads. They never change a result.
@@ -136,6 +144,8 @@ class SurefootRegressor(IntervalRegressor):
         bounds: tuple[float | None, float | None] | None = None,
         allow_negative: bool = False,
         cv: Any = None,
+        keep_rows: bool = True,
+        verbose: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -150,6 +160,8 @@ class SurefootRegressor(IntervalRegressor):
         self.bounds = bounds
         self.allow_negative = allow_negative
         self.cv = cv
+        self.keep_rows = keep_rows
+        self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -175,6 +187,8 @@ class SurefootRegressor(IntervalRegressor):
         """
         X, y = collected(X), collected(y)
         rows = self._learn_columns(X, False, time=self.time_column, texts=self.text_columns)
+        if not self.keep_rows:
+            self.columns_, rows = without_rare_categories(self.columns_, rows)
         responses = Responses.read(y, len(rows), censored=censored)
         self._check_settings(sample_weight is not None, len(responses.names))
         index = row_labels(X, len(rows))
@@ -186,10 +200,17 @@ class SurefootRegressor(IntervalRegressor):
             starts=[0],
             identified=[identifies(index)],
         )
-        self._become(self._fitting(X, groups, training).fit(responses), [])
+        with shown_progress("Fitting", self.verbose) as progress:
+            fitting = self._fitting(X, groups, training, progress)
+            if not self.keep_rows:
+                fitting = Forgetting(**vars(fitting), responses=responses)
+            fitted = fitting.fit(responses)
+        self._become(fitted, [])
         return self
 
-    def _fitting(self, X: Table, groups: Any, training: TrainingRows) -> Fitting:
+    def _fitting(
+        self, X: Table, groups: Any, training: TrainingRows, progress: Callable[[str], None]
+    ) -> Fitting:
         columns, location = self.columns_, None
         if self.location_columns is not None:
             location = Location.learn(columns, training.rows, self.location_columns, self.lonlat)
@@ -209,6 +230,7 @@ class SurefootRegressor(IntervalRegressor):
             cv=self.cv,
             seed=seed_from(self.random_state),
             n_jobs=self.n_jobs,
+            progress=progress,
         )
 
     def _holidays(self, rows: Floats) -> Holidays | None:
@@ -247,6 +269,15 @@ class SurefootRegressor(IntervalRegressor):
             )
         if weighted and estimator is not None and not frozen and not takes_weights(estimator):
             raise InputError(f"{type(estimator).__name__} cannot be fitted with sample weights.")
+        if not self.keep_rows and estimator is not None:
+            raise InputError(
+                "Only the default model can do without its rows, as another may hold them itself."
+            )
+        if not self.keep_rows and self.time_column is not None:
+            raise InputError(
+                "A model with a time column goes on from the latest values, and so needs its rows. "
+                "Without that setting, the date is a predictor like any other."
+            )
         if frozen and n_targets > 1:
             raise InputError("A frozen estimator can be calibrated for only one target.")
         if frozen and self.exposure_column is not None:
@@ -269,6 +300,7 @@ class SurefootRegressor(IntervalRegressor):
         holds text, tells which those are.
         """
         new = self.new_rows(X)
+        new.test.check_has_rows("an update, which must tell new rows from old")
         responses = Responses.read(y, len(new), True, censored).matched(self.target_names_)
         codes = as_groups(groups, len(new), 1)
         self._become(take_in(self._fitted, new, responses, codes, self._given_bounds), self.noted_)
@@ -280,7 +312,7 @@ class SurefootRegressor(IntervalRegressor):
 
     @property
     def labels_(self) -> Labels:
-        return self.training_.labels
+        return self._with_rows("their labels", AttributeError).training_.labels
 
     @property
     def target_names_(self) -> list[str]:
@@ -296,6 +328,11 @@ class SurefootRegressor(IntervalRegressor):
         model.noted_ = [note for note in self.noted_ if note.target in (None, name)]
         return model
 
+    def _with_rows(self, what: str, error: type[Exception] = InputError) -> Self:
+        check_is_fitted(self)
+        self.sparsity_test_.check_has_rows(what, error)
+        return self
+
     def _only(self, error: type[Exception] = AttributeError) -> Target:
         if len(self.targets_) > 1:
             raise error(f"This is for one target, as in for_target({self.target_names_[0]!r}).")
@@ -303,7 +340,9 @@ class SurefootRegressor(IntervalRegressor):
 
     @property
     def y_(self) -> Floats:
-        found = [target.given for target in self.targets_]
+        found = [
+            target.given for target in self._with_rows("their targets", AttributeError).targets_
+        ]
         return np.column_stack(found) if len(found) > 1 else found[0]
 
     @property
@@ -330,16 +369,20 @@ class SurefootRegressor(IntervalRegressor):
         return self._only().bounds
 
     @property
+    def _left_out(self) -> Record:
+        return self._with_rows("their errors", AttributeError)._only().left_out
+
+    @property
     def left_out_rows_(self) -> Ints:
-        return self._only().left_out.rows
+        return self._left_out.rows
 
     @property
     def left_out_predictions_(self) -> Floats:
-        return self._only().left_out.means
+        return self._left_out.means
 
     @property
     def left_out_response_(self) -> Floats:
-        return self._only().left_out.y
+        return self._left_out.y
 
     def new_rows(self, X: "Table | NewRows") -> NewRows:
         """`X`, encoded. Methods take the result in its place, and then share their work."""
@@ -426,7 +469,7 @@ class SurefootRegressor(IntervalRegressor):
         Each has its `rank`, its `label` in the training table, its `distance`, targets and values.
         """
         check_is_fitted(self)
-        return Comparables(self.targets_, self.sparsity_test_, self.labels_).table(X, n)
+        return Comparables(self.targets_, self.sparsity_test_, self.training_.labels).table(X, n)
 
     def audit(
         self,
@@ -463,6 +506,5 @@ class SurefootRegressor(IntervalRegressor):
         range of the data. `gain` is the share of the uncertainty that each removes, given those
         before it, and `reason` says why it helps.
         """
-        check_is_fitted(self)
-        target = self._only(InputError)
+        target = self._with_rows("suggestions")._only(InputError)
         return suggestions(self.sparsity_test_, target, candidates, whole_number(n, "n"))

@@ -37,10 +37,12 @@ def test_answers_are_about_the_true_value(capped):
 
 def test_an_end_past_all_that_was_observed_says_so(capped):
     found = capped.assess(line(200, 1)[0])
-    assert found.reason.str.contains("upper end rests on an assumed tail").equals(found.upper > 33)
+    assert found.reason.str.contains("rests on an assumed tail").equals(found.upper > 33)
+    assert found.reason.str.contains("the whole answer rests").equals(found.lower >= 33)
     assert 0 < (found.upper > 33).mean() < 1
     assert any("Nothing was observed above 33" in note for note in capped.notes_)
-    assert capped.y_.max() == 33 == capped.comparables(line(50, 1)[0]).iloc[:, 3].max()
+    assert capped.y_.max() == 33
+    assert capped.comparables({"x": 9.9, "site": "a"}).iloc[:, 3].tolist() == [">33"] * 3
 
 
 def test_a_detection_limit_in_cells_or_in_marks():

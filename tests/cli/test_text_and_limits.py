@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-WORDS = "fine near old new shops view roof garden quiet road pool".split()
+WORDS = ["fine", "near", "old", "new", "shops", "view", "roof", "garden", "quiet", "road", "pool"]
 
 
 @pytest.fixture

@@ -16,7 +16,23 @@ from surefoot.answers.contributions import Contributions
 from surefoot.columns.words import Words, is_free_text
 from surefoot.learners.word_ridge import PENALTIES, _ridges, _unweighted
 
-FILLERS = "the a flat house with near and room street view kitchen small large old new".split()
+FILLERS = [
+    "the",
+    "a",
+    "flat",
+    "house",
+    "with",
+    "near",
+    "and",
+    "room",
+    "street",
+    "view",
+    "kitchen",
+    "small",
+    "large",
+    "old",
+    "new",
+]
 GERMAN = "gemütliche Wohnung zwischen Bahnhof und Fußgängerzone, frühestens März verfügbar"
 
 

@@ -178,12 +178,15 @@ class _Judge:
             * parts["errors"].std().to_numpy()
             / np.sqrt(free)
         )
+        exact = 1 - pd.Series(seen.censored).groupby(numbers).mean().to_numpy()
+        p_values = np.where(missed > 0, p_values, 1)
+        held, missed = exact * held, exact * missed  # Draws must not narrow the limits.
         found = {
             "rows": n, "coverage": coverage,
             "coverage_low": np.nan_to_num(stats.beta.ppf(tail, held, missed + 1)),
             "coverage_high": np.nan_to_num(stats.beta.isf(tail, held + 1, missed), nan=1),
             "width": width, "bias": bias, "bias_low": bias - reach, "bias_high": bias + reach,
-            "p_value": np.where(missed > 0, p_values, 1),
+            "p_value": p_values,
         }  # fmt: skip
         return pd.DataFrame(found, [names[k] for k in parts.size().index])
 

@@ -26,6 +26,7 @@ class Comparables:
     """
 
     def __init__(self, targets: list[Target], test: SparsityTest, labels: Labels) -> None:
+        test.check_has_rows("comparables")
         self.targets, self.columns, self.labels = targets, test.columns_, labels
         roles, reference = targets[0].roles, test.reference_
         shares = np.mean([target.importances for target in targets], axis=0) + test.relevance_
@@ -63,7 +64,9 @@ class Comparables:
             }
         )
         values = self.columns.decode(self.table_as_given[positions])
-        targets = pd.DataFrame({target.name: target.given[positions] for target in self.targets})
+        targets = pd.DataFrame(
+            {target.name: target.censored.spelt(target.given, positions) for target in self.targets}
+        )
         targets = targets.add_prefix(free_prefix([*targets], [*values]))
         ours = ours.add_prefix(free_prefix([*ours], [*targets, *values]))
         index = row_labels(X, len(found)).repeat(found.shape[1])

@@ -12,12 +12,10 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from surefoot.arrays import Floats, Ints
-from surefoot.calibration.dependence import Dependence
-from surefoot.calibration.record import Record
-from surefoot.columns.cells import DATE, as_frame_or_numbers
+from surefoot.columns.cells import as_frame_or_numbers
 from surefoot.errors import InputError
 from surefoot.folds.copies import row_codes
-from surefoot.folds.groups import NOBODY, group_sizes
+from surefoot.folds.groups import NOBODY
 from surefoot.forecasts.forecast import interval_levels
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.sparsity.places import Places
@@ -81,22 +79,6 @@ class _Draws:
         return np.asarray(np.sqrt(variance) * (cubes - 1) * 2 / skew)
 
 
-def _lean(record: Record) -> float:
-    """How far, in standard deviations, the rows' mean error is from that of their groups.
-
-    Each group counted once in the fit. A total counts rows, and large groups may be unlike small.
-    """
-    errors = record.y - record.means
-    sizes = group_sizes(np.unique(record.groups, return_inverse=True)[1])
-    return float((errors.mean() - np.average(errors, weights=1 / sizes)) / (errors.std() or 1))
-
-
-def _imputed(target: Target) -> float:
-    """How much the draws for censored targets added to the mean, in standard deviations."""
-    errors = target.record.y - target.record.means
-    return float(np.nanmean(np.abs(target.y - target.given)) / (errors.std() or 1))
-
-
 class Totals:
     """Give `add` the new rows, in as many blocks as need be, and then ask for the `table`."""
 
@@ -104,12 +86,7 @@ class Totals:
         self.target, self.test, reference = target, test, test.reference_
         ranked = np.argsort(-target.importances, kind="stable").tolist()
         self.categories = [j for j in ranked if reference.n_categories[j] > 1]
-        dates = [j for j in ranked if test.columns_.kinds[j] == DATE]
-        self.dependence = Dependence.learn(
-            target.record, reference.table, self.categories, dates, target.roles
-        )
-        self.lean = _lean(target.record)
-        self.imputed = _imputed(target)
+        self.dependence = target.dependence(reference.table, test.columns_)
         self.moved: list[_Pairs] = []  # by the error of each level that updates have set
         self.twins = row_codes(test.evidence_.distance.reference.rows)
         self.tied, self.near = [_Pairs() for _ in self.dependence.ties], _Pairs()
@@ -159,7 +136,7 @@ class Totals:
             "remote": remote * loadings,
             "remote squared": (remote * loadings) ** 2,
             "remoteness": remote,
-            "assumed": unseen + self.imputed * deviations / 2,
+            "assumed": unseen + self.dependence.imputed * deviations / 2,
         }
         if (drift := self.target.drift) is not None:
             errors = [*drift.errors(rows, block.fitted().means, block.cases.exposures)]
@@ -209,7 +186,7 @@ class Totals:
         # Some training rows are near to many, which alone gives scattered rows about `every`.
         near = self.near() * len(self.twins) / self.target.n_effective - every
         shared = np.max([every, near, *(pairs() for pairs in self.alike.values())], axis=0)
-        shared += self.lean**2 * every * self.target.n_effective
+        shared += dependence.lean**2 * every * self.target.n_effective
         # Any batch has some remote rows. Only those beyond chance are taken to miss together.
         usual, n = np.sqrt(self.target.record.remote_shares), sums["rows"]
         chance = 4 * usual.var() * (n + n**2 / len(usual))

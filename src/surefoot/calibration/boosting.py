@@ -36,14 +36,14 @@ class Sum:
         return found
 
 
-def _recipe(n: int, p: int) -> Recipe:
+def _recipe(n: int, p: int, least: int) -> Recipe:
     """For one round."""
     return Recipe(
         n_trees=4,
         rate=0.07,
         n_rows=n // 2 + 1,
         max_features=min((p + 1) // 2, 40),
-        min_leaf=max(5, int(np.sqrt(n) / 3)),
+        min_leaf=max(5, least, int(np.sqrt(n) / 3)),
         max_depth=4,
         n_buckets=64,
     )
@@ -73,7 +73,10 @@ class Boosted:
             return self
         inputs, weights = known.cases.inputs, known.weights
         held = {part: known.parts == part for part in self.without}
-        n_levels, recipe = self.for_new_rows.n_levels, _recipe(*inputs.shape)
+        n_levels, recipe = (
+            self.for_new_rows.n_levels,
+            _recipe(len(inputs), inputs.shape[1], known.least),
+        )
         ranks = {part: rank_columns(inputs[~own], n_levels) for part, own in held.items()}
         sums = {part: own(inputs) for part, own in self.without.items()}
         rounds: dict[int, list[Trees]] = {part: [] for part in held}

@@ -54,9 +54,7 @@ def _as_they_could_have_been(
     cases = [
         replace(known.cases, centres=known.cases.centres - own * sizes.whole) for own in shifts
     ]
-    tiled = {
-        name: np.tile(own, len(shifts)) for name, own in vars(known).items() if name != "cases"
-    }
+    tiled = {name: np.tile(own, len(shifts)) for name, own in vars(known).items() if np.ndim(own)}
     tiled["weights"] /= len(shifts)
     return LeftOut(Cases.joined(cases), **tiled), Sizes(*np.tile(sizes, len(shifts)))
 

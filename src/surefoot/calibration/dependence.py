@@ -11,20 +11,35 @@ from surefoot.folds.copies import row_codes
 from surefoot.folds.groups import group_sizes
 from surefoot.folds.ties import Tie, shared_covariances
 from surefoot.roles.column_roles import ColumnRoles
+from surefoot.stored import stored
 
 MOST_COLUMNS = 4
 
 
+def _lean(record: Record) -> float:
+    """How far, in standard deviations, the rows' mean error is from that of their groups.
+
+    Each group counted once in the fit. A total counts rows, and large groups may be unlike small.
+    """
+    errors = record.y - record.means
+    sizes = group_sizes(np.unique(record.groups, return_inverse=True)[1])
+    return float((errors.mean() - np.average(errors, weights=1 / sizes)) / (errors.std() or 1))
+
+
+@stored("dependence")
 @dataclass(frozen=True)
 class Dependence:
     """Each tie adds its share to the correlation of two rows' normal scores.
 
-    `group_size` is how many rows share a typical row's group.
+    `group_size` is how many rows share a typical row's group. `lean` is as in `_lean`. The draws
+    for censored targets added `imputed` standard deviations to the mean.
     """
 
     ties: list[Tie]
     shares: Floats
     group_size: float
+    lean: float
+    imputed: float
 
     @classmethod
     def learn(
@@ -34,8 +49,9 @@ class Dependence:
         categories: list[int],
         dates: list[int],
         roles: ColumnRoles,
+        imputed: float,
     ) -> "Dependence":
-        """`categories` and `dates` are columns, the most important first."""
+        """`categories` and `dates` are columns, the most important first. `imputed` is a mean."""
         rows, categories = table[record.rows], categories[:MOST_COLUMNS]
         series = [(j,) for j in categories] + [tuple(categories)] * (len(categories) > 1)
         days = [(j,) for j in dates[:MOST_COLUMNS] if j not in roles.hidden]
@@ -55,4 +71,6 @@ class Dependence:
         groups = np.unique(record.groups[once], return_inverse=True)[1]
         kept = np.flatnonzero(shares > 0)
         shares = shares[kept] / max(shares.sum(), 1)
-        return cls([ties[k] for k in kept], shares, float(group_sizes(groups).mean()))
+        imputed /= float(np.std(record.y - record.means)) or 1
+        size = float(group_sizes(groups).mean())
+        return cls([ties[k] for k in kept], shares, size, _lean(record), imputed)

@@ -28,13 +28,15 @@ class LeftOut:
     y: Floats
     z: Floats
     weights: Floats
+    least: int = 1  # as in the table
 
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """A table, its folds, and the predictions without each."""
+    """A table, its folds, and the predictions without each. `rows` are all the user's, encoded."""
 
     table: TrainingTable
+    rows: Floats
     plan: Plan
     learnt: Learnt
     describer: Describer
@@ -42,9 +44,9 @@ class Rehearsal:
 
     def _cases(self, number: int) -> Cases:
         _, train, held = self.plan.folds[number]
-        positions, rows = self.table.positions, self.describer.support.reference.table
+        positions = self.table.positions
         describer = self.describer.among(positions[train])
-        return describer(rows[positions[held]], self.learnt.left_out[number])
+        return describer(self.rows[positions[held]], self.learnt.left_out[number])
 
     def left_out(self, *kinds: str) -> LeftOut | None:
         """None if the plan has no fold of these kinds."""
@@ -66,4 +68,5 @@ class Rehearsal:
             y=table.y[rows],
             z=z,
             weights=(weights / np.bincount(places))[places],
+            least=table.least,
         )

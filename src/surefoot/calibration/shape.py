@@ -16,6 +16,7 @@ from surefoot.calibration.cases import Cases
 from surefoot.calibration.left_out import LeftOut
 from surefoot.calibration.quantiles import conformal_quantiles, steady_quantiles
 from surefoot.calibration.scale import Sizes
+from surefoot.columns.blurring import blurred
 from surefoot.forecasts.curves import LEVELS
 from surefoot.stored import stored
 
@@ -113,12 +114,14 @@ def learn_shape(
     `unrounded` is their `z`, spread over what rounds to it. `undo` gives the target's values.
     """
     cases, weights = known.cases, known.weights
-    errors = steady_quantiles((known.z - cases.centres) / sizes.whole, weights, LEVELS)
+    standard = (known.z - cases.centres) / sizes.whole
+    standard, z, unrounded = (blurred(own, known.least) for own in (standard, known.z, unrounded))
+    errors = steady_quantiles(standard, weights, LEVELS)
     shape = Shape(
         errors,
         *_by_centre(cases.centres, unrounded, weights),
         np.zeros(2),
-        np.array([known.z.min(), known.z.max()]),
+        np.array([z.min(), z.max()]),
     )
     scaled = shape(cases, sizes.noise)
     similar = scaled.copy()

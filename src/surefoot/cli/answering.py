@@ -36,7 +36,9 @@ class Answering:
         self.review = Review(model, questions.coverage, questions.joint)
         self.prefixes = prefixes(model.target_names_)
         self.scorer = Scorer(model, questions, worded=not names_a_raster(job.output))
-        self.finder = Comparables(targets, test, model.labels_) if questions.n_comparables else None
+        self.finder = (
+            Comparables(targets, test, model.training_.labels) if questions.n_comparables else None
+        )
         self.comparables: list[Rows] = []
         divisions = [None] * questions.total + [*filter(None, [questions.total_by])]
         self.divided_by = job.sources[-1].each_named(questions.total_by or "of")

@@ -1,5 +1,7 @@
 """The model of a command: fitted to the training rows, or read from a model file."""
 
+import sys
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,14 +9,14 @@ import pandas as pd
 
 from surefoot.cli.methods import SETTINGS, make_estimator
 from surefoot.cli.options import Amount
-from surefoot.cli.terminal import compile_notice, working
+from surefoot.cli.terminal import compile_notice, say, working
 from surefoot.columns.text import fold_names
 from surefoot.columns.training import ROW_NUMBERS
 from surefoot.errors import InputError
 from surefoot.files.schema import Schema
 from surefoot.files.training import Training
 from surefoot.model import SurefootRegressor
-from surefoot.notes import WARNING
+from surefoot.notes import WARNING, Note, NoteWarning
 from surefoot.saved.archive import read_model
 from surefoot.sparsity.estimator import SparsityTest
 
@@ -26,6 +28,7 @@ def fit_model(
     allow_negative: bool,
     bounds: tuple[Amount | None, Amount | None] | None,
     holidays: str | None = None,
+    keep_rows: bool = True,
 ) -> SurefootRegressor:
     assert training.y is not None
     model = SurefootRegressor(
@@ -39,14 +42,21 @@ def fit_model(
         text_columns=training.schema.texts,
         bounds=None if bounds is None else _checked_bounds(training, *bounds),
         allow_negative=allow_negative,
+        keep_rows=keep_rows,
+        verbose=sys.stderr.isatty(),
         **SETTINGS,
     )
-    with working("Fitting"):
-        labels = pd.Index(training.file_rows, name=ROW_NUMBERS)
-        if training.names is not None:
-            labels = pd.Index(training.names.to_numpy(object))
-        X = training.predictors.set_axis(labels)
-        return model.fit(X, training.y, training.groups, training.weights, training.marks)
+    labels = pd.Index(training.file_rows, name=ROW_NUMBERS)
+    if training.names is not None:
+        labels = pd.Index(training.names.to_numpy(object))
+    X = training.predictors.set_axis(labels)
+    with warnings.catch_warnings(record=True) as given:
+        warnings.simplefilter("always", NoteWarning)
+        model.fit(X, training.y, training.groups, training.weights, training.marks)
+    for warning in given:  # A model without its rows does not keep a note that names some.
+        if warning.category is NoteWarning and str(warning.message) not in model.notes_:
+            say(Note("slips", str(warning.message)).for_the_command)
+    return model.set_params(verbose=False)
 
 
 def _checked_bounds(

@@ -81,6 +81,7 @@ def write_update(
     job: Job, model: SurefootRegressor, schema: Schema, path: Path, coverage: float
 ) -> None:
     """The model is written last, so that any failure leaves the old file as it was."""
+    model.sparsity_test_.check_has_rows("an update, which must tell new rows from old")
     blocks, n_old = [*job.blocks()], len(model.labels_)
     for block in blocks:
         _check_bounds(job, block, model)

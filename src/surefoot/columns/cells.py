@@ -3,12 +3,14 @@
 import datetime
 import decimal
 import numbers
+from collections.abc import Mapping
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_list_like
 from scipy import sparse
 from sklearn.utils import check_array
 
@@ -32,7 +34,16 @@ _DAY = pd.Timedelta(days=1)
 
 
 def collected(X: Table) -> Table:
-    """A lazy frame as an eager one of its own kind. Its query then runs only once."""
+    """A lazy frame as an eager one of its own kind, so that its query runs only once.
+
+    A dictionary is a row, and a list of them is a table. So is a dictionary of columns.
+    """
+    if isinstance(X, Mapping) and X and all(map(is_list_like, X.values())):
+        return pd.DataFrame(X)
+    if isinstance(X, Mapping):
+        X = [X]
+    if isinstance(X, list | tuple) and len(X) and all(isinstance(row, Mapping) for row in X):
+        return pd.DataFrame(list(X))
     frame = X if isinstance(X, pd.DataFrame | np.ndarray) else nw.from_native(X, pass_through=True)
     return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else X
 
@@ -42,7 +53,9 @@ def as_frame_or_numbers(X: Table) -> pd.DataFrame | Floats:
     is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
     if is_plain or isinstance(X, pd.DataFrame):
         return X
-    frame = nw.from_native(collected(X), pass_through=True)
+    if isinstance(X := collected(X), pd.DataFrame):
+        return X
+    frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return frame.to_pandas()
     if sparse.issparse(X):
@@ -54,7 +67,7 @@ def as_frame_or_numbers(X: Table) -> pd.DataFrame | Floats:
         given = f"a {array.ndim}-D array" if array.ndim else f"a {type(X).__name__}"
         raise InputError(
             f"X must be a table of rows and columns, not {given}. Reshape your data: one column "
-            "is frame[['name']] or x[:, None], and one row is frame.iloc[[i]] or [row]."
+            "is frame[['name']] or x[:, None], and one row is frame.iloc[[i]] or a dictionary."
         )
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         array = np.asarray(X, dtype=object)  # NumPy would turn a list's numbers into text

@@ -18,13 +18,14 @@ _YEAR = r"(?P<year>\d{4}|\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _TIME = (
-    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"(?:(?:t|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<east>[-+]\d\d):?(?P<east_minutes>\d\d)?)?)?$"
 )
 # Read as day first here. The two are exchanged if the column proves to be month first.
 _EITHER_ORDER = rf"(?P<day>\d\d?)[-/](?P<month>\d\d?)[-/]{_YEAR}"
 _SPELLINGS = (
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
     _EITHER_ORDER,
     # Nobody puts the month first between points. 01.02.10 is a date, but 1.2.10 a version.
     r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
@@ -103,6 +104,8 @@ def zone_marks(cells: pa.Array) -> tuple[bool, bool]:
 def _read(text: pa.Array, local: bool) -> tuple[np.ndarray, np.ndarray]:
     day_first = np.full(len(text), "NaT", dtype="datetime64[us]")
     month_first = day_first.copy()
+    # C's ctime puts the year last, as in "wed dec  1 09:30:00 2021".
+    text = pc.replace_substring_regex(text, r" +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})$", r" \1 \3 \2")
     left = np.flatnonzero(matches(text, r"\d"))
     for spelling in _SPELLINGS:
         pattern = _WEEKDAY + spelling + _TIME

@@ -29,7 +29,15 @@ from surefoot.columns.cells import (
 )
 from surefoot.columns.folding import Folding
 from surefoot.columns.marks import limits_in
-from surefoot.columns.time_codes import CODES, as_codes, as_moments, order_of, spelling_of
+from surefoot.columns.time_codes import (
+    CODES,
+    as_codes,
+    as_moments,
+    order_of,
+    packed_days,
+    spelling_of,
+)
+from surefoot.columns.vocabulary import Vocabulary
 from surefoot.columns.words import Words, is_free_text, opening
 from surefoot.errors import InputError
 from surefoot.lazy import lazy
@@ -113,8 +121,9 @@ class Columns:
     durations: list[int] = field(default_factory=list)  # the numbers that are days
     zones: dict[int, str] = field(default_factory=dict)  # of the dates that had one
     spellings: dict[int, str] = field(default_factory=dict)  # of dates that came as text or codes
-    vocabularies: dict[int, Ints] = field(default_factory=dict)  # of the free text
+    vocabularies: dict[int, Vocabulary] = field(default_factory=dict)  # of the free text
     limited: list[int] = field(default_factory=list)  # the numbers that had cells such as <20
+    pooled: list[int] = field(default_factory=list)  # their last category stands for all others
 
     @classmethod
     def learn(
@@ -162,7 +171,7 @@ class Columns:
             return kind
         if isinstance(cells.dtype, pd.CategoricalDtype):
             return ORDERED if cells.cat.ordered and not plain else CATEGORY
-        if order := order_of(cells, self.names[j]):
+        if order := order_of(cells, self.names[j]) or packed_days(cells):
             self.spellings[j] = order
             return DATE
         if limits_in(cells) is not None:
@@ -179,7 +188,7 @@ class Columns:
             self.categories[j] = [label(own) for own in cells.cat.categories]
         elif self.kinds[j] == TEXT:
             self.categories[j] = _texts(cells).dropna().unique().tolist()
-            self.vocabularies[j] = Words.of(self.categories[j]).vocabulary
+            self.vocabularies[j] = Vocabulary.of(Words.of(self.categories[j]))
         elif holds_durations(cells):
             self.durations.append(j)
 
@@ -193,7 +202,7 @@ class Columns:
         for j in self.texts:
             new = _texts(pd.DataFrame(self.select(X)).iloc[rows[:, j] < 0, j]).unique().tolist()
             categories[j] = categories[j] + new
-            vocabularies[j] = np.union1d(vocabularies[j], Words.of(new).vocabulary)
+            vocabularies[j] = vocabularies[j].including(Words.of(new))
         return replace(self, categories=categories, vocabularies=vocabularies)
 
     @property
@@ -209,6 +218,11 @@ class Columns:
     @property
     def ordered(self) -> list[int]:
         return [j for j, kind in enumerate(self.kinds) if kind == ORDERED]
+
+    def texts_at(self, j: int, codes: Floats) -> list[str]:
+        """The known texts with these codes. A missing one is empty."""
+        known = np.array([*self.categories[j], ""], object)
+        return list(known[np.nan_to_num(codes, nan=-1).astype(np.int64)])
 
     @lazy
     def _known(self) -> dict[int, pd.Index]:
@@ -286,10 +300,12 @@ class Columns:
             values = [spelt.get(str(value).lower(), value) for value in values]
         codes = known.get_indexer(pd.Index([label(value) for value in values], dtype=object))
         codes = np.append(codes, np.nan)
+        if j in self.pooled:
+            codes[codes == UNSEEN] = len(known) - 1
         if self.kinds[j] == TEXT and len(new := np.flatnonzero(codes == UNSEEN)):
-            found = Words.of(pd.Series(values[new]))
-            strangeness = found.mean_over_texts(found.strangeness_beside(self.vocabularies[j]))
-            codes[new] -= strangeness.round(6)
+            codes[new] -= (
+                self.vocabularies[j].strangeness(Words.of(pd.Series(values[new]))).round(6)
+            )
         return np.asarray(codes[places])
 
     def decode(self, rows: Floats) -> pd.DataFrame:

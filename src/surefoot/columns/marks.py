@@ -47,6 +47,14 @@ def beyond_limits(values: Floats, marks: Ints) -> Floats:
     return np.asarray(values + BEYOND * marks * np.abs(values))
 
 
+def spelt_limits(values: Floats, marks: Ints) -> np.ndarray:
+    """Numbers, and text such as "<20" for the limits. `limits_in` reads them back."""
+    cells = values.astype(object)
+    for i in np.flatnonzero(marks):
+        cells[i] = f"{'<' if marks[i] == AT_MOST else '>'}{cells[i]!r}"
+    return cells
+
+
 def as_marks(censored: Any, shape: tuple[int, int]) -> Ints:
     """One for each row and target. Anything but -1, 0, 1, true and false is `UNKNOWN`."""
     given = np.asarray(censored, object)

@@ -36,6 +36,7 @@ def _with_a_letter_less(word: str) -> set[str]:
 def _abbreviates(short: str, long: str) -> bool:
     letters = iter(long)
     is_shorter = 1 < len(short) < len(long) and short[0] == long[0] and long.isalpha()
+    is_shorter &= bool(long.strip("ivx"))  # II is not III.
     return is_shorter and all(letter in letters for letter in short)
 
 
@@ -57,7 +58,9 @@ class Spellings:
         if word in self.holders:
             return word
         slips = sorted(_with_a_letter_less(word) & self.mistyped.keys())
-        return self.mistyped[slips[0]] if slips else word
+        known = self.mistyped[slips[0]] if slips else word
+        # One letter for another often makes another word, such as Iceland for Ireland.
+        return known if len(known) != len(word) or sorted(known) == sorted(word) else word
 
     def _match(self, typed: list[str], mended: list[str], code: int) -> tuple[float, float]:
         """The shares of the weight of both labels' words that agree at all, and exactly."""

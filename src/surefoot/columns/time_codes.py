@@ -63,6 +63,13 @@ def order_of(cells: pd.Series, name: str, least: float = MOSTLY) -> str | None:
     return order or "dmy"
 
 
+def packed_days(cells: pd.Series) -> str | None:
+    """The spelling of text such as "20200203", if all the cells are such dates."""
+    distinct, spelling = pd.Series(cells.dropna().unique()), "year, month and day"
+    is_packed = distinct[:FIRST_LOOK].astype(str).str.fullmatch(r"(19|20)\d{6}").all()
+    return spelling if is_packed and _dates(distinct, spelling).readable().all() else None
+
+
 def as_moments(cells: pd.Series, spelling: str, name: str) -> pd.Series:
     dates = _dates(cells, spelling)
     moments = dates.values(spelling)

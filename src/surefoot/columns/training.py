@@ -73,6 +73,7 @@ class TrainingTable:
     """The rows that one target is learnt from. They are at `positions` among all.
 
     Without an exposure column, each row's exposure is 1. With one, it is blanked in `rows`.
+    Each leaf, point or value that a fit keeps must rest on `least` rows.
     """
 
     columns: Columns
@@ -82,6 +83,7 @@ class TrainingTable:
     weights: Floats
     groups: Ints
     exposures: Floats
+    least: int = 1
 
     @classmethod
     def of(

@@ -125,27 +125,23 @@ class Words:
         shape = self.n_texts, len(self.distinct)
         return sparse.csr_array((ones, (self.texts, self.places)), shape)
 
-    @lazy
-    def vocabulary(self) -> Ints:
-        """The sorted hashes of the words and the runs."""
-        return np.sort(pd.unique(np.append(self.hashes, self.runs[0])))
-
     def word_strangeness(self, is_new_word: Bools, is_new_run: Bools) -> Floats:
         """From 0 to 1. A new word of familiar runs is likely to be of the same language."""
         owners, n = self.runs[1], len(self.distinct)
         of_runs = np.bincount(owners, is_new_run, n) / np.bincount(owners, minlength=n)
         return np.asarray((is_new_word + 3 * of_runs) / 4)
 
-    def strangeness_beside(self, vocabulary: Ints) -> Floats:
-        """Of each distinct word."""
-        is_new_word, is_new_run = (
-            places_among(vocabulary, hashes) == len(vocabulary)
-            for hashes in (self.hashes, self.runs[0])
-        )
-        return self.word_strangeness(is_new_word, is_new_run)
+    @lazy
+    def _sizes(self) -> Floats:
+        """A long run of letters, as in a script without spaces, counts as several words."""
+        lengths = np.bincount(self._letters[1], minlength=len(self.distinct))
+        return np.maximum(lengths / LONG_WORD, 1)
+
+    @lazy
+    def lengths(self) -> Floats:
+        """Of each text, in words."""
+        return np.asarray(self.counts @ self._sizes)
 
     def mean_over_texts(self, values: Floats) -> Floats:
         """Of a value for each distinct word. It is drawn towards 0, as a word or two say little."""
-        lengths = np.bincount(self._letters[1], minlength=len(values))
-        sizes = np.maximum(lengths / LONG_WORD, 1)
-        return np.asarray(self.counts @ (values * sizes) / (self.counts @ sizes + 1))
+        return np.asarray(self.counts @ (values * self._sizes) / (self.lengths + 1))

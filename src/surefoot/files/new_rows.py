@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from surefoot.columns.dates import zone_marks
+from surefoot.columns.marks import spelt_limits
 from surefoot.columns.text import DASHES, as_text, fold, missing_as_null, tidy
 from surefoot.errors import InputError
 from surefoot.files.cells import durations
@@ -166,6 +167,9 @@ def read_new(
         for name, place in places.items():
             if schema.kinds[name] == "number":
                 columns[name] = numbers[place] = _numbers(reader, cells, place, schema, name)
+                if place in reader.limited and name not in (schema.exposure, *schema.location):
+                    values, _, signs = reader.limits(cells, place)
+                    columns[name] = spelt_limits(values, signs)
             elif schema.kinds[name] == "date":
                 columns[name] = _dates(reader, cells, place, schema, name)
             elif schema.kinds[name] == "text":

@@ -1,6 +1,6 @@
 """What is learnt from the training file, and all that is needed to read a new file alike."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from surefoot.columns.cells import BOOLEAN, ORDERED, TEXT
 from surefoot.columns.encoding import Columns
@@ -61,6 +61,16 @@ class Schema:
             columns.names[j]: False for j, zone in columns.zones.items() if zone != "UTC"
         }
         return schema
+
+    def without_values(self, columns: Columns) -> "Schema":
+        """With only the categories that a model has kept, and no column's largest value."""
+        kept = dict(zip(columns.names, map(set, columns.categories), strict=True))
+        categories = {
+            name: [own for own in known if own in kept.get(name, ())]
+            for name, known in self.categories.items()
+        }
+        largest = {name: 1.0 if own <= 1 else 10.0 for name, own in self.largest.items()}
+        return replace(self, categories=categories, largest=largest)
 
     def name_targets(self, names: list[str]) -> None:
         """Say which columns of the new rows hold the targets, in the units that training had."""

@@ -109,6 +109,12 @@ def first_replicates(rows: Floats) -> Ints:
     return np.where(repeated[codes], firsts[codes], places)
 
 
+def first_with_the_text(codes: Floats) -> Ints:
+    """A text that comes a few times is one thing listed again. One that comes often is a phrase."""
+    firsts, places, counts = np.unique(codes, True, True, True, equal_nan=False)[1:]
+    return np.where(counts[places] <= MOST_SLIPS, firsts[places], np.arange(len(codes)))
+
+
 def join_groups(groups: Ints, firsts: Ints) -> Ints:
     """Groups in which each row also goes with the row in `firsts`, unless that leaves only one."""
     n = len(groups)
@@ -138,6 +144,8 @@ class Distinct(NamedTuple):
         same = first_replicates(table.rows)
         whole = first_copies(table.rows, np.column_stack([table.y, table.exposures]))
         joined = join_groups(join_groups(table.groups, same), whole)
+        for j in table.columns.texts:
+            joined = join_groups(joined, first_with_the_text(table.rows[:, j]))
         groups = given.groups.max() + 1 + np.arange(len(given))
         groups[table.positions] = joined
         kept, merged = np.unique(whole, return_inverse=True)

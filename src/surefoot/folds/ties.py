@@ -1,15 +1,18 @@
 """Rows that may share their errors, and how much of them they do share."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
 
 from surefoot.arrays import Floats, Ints
 from surefoot.folds.copies import row_codes
+from surefoot.stored import stored
 
 
-class Tie(NamedTuple):
+@stored("tie")
+@dataclass(frozen=True)
+class Tie:
     """Rows are tied if they agree in `columns`, and in the group if `grouped`.
 
     With a `span`, the last column is the time, and they need only lie in one stretch that long. New

@@ -59,12 +59,15 @@ def _precisions(terms: Terms) -> Floats:
 
 
 class BlendLearner:
-    def __init__(self, smoothing: Smoothing, seed: int, n_jobs: int | None) -> None:
+    def __init__(
+        self, smoothing: Smoothing, seed: int, n_jobs: int | None, progress: Callable[[str], None]
+    ) -> None:
         self.smoothing = smoothing
         self.plan = smoothing.plan
         self.z = smoothing.z
         self.seed = seed
         self.n_jobs = n_jobs
+        self.progress = progress
         self.weights = smoothing.weights
         if (crowds := smoothing.whole.task.crowds) is not None:
             self.weights = smoothing.weights / np.maximum(crowds / CROWD, 1)
@@ -132,6 +135,7 @@ class BlendLearner:
             self.log_variances[i] = blend.log_variances(rows, used)
 
         for at in range(0, len(numbers), FOLDS_AT_ONCE):
+            self.progress(f"Leaving out fold {len(self.columns) + 1} of {len(self.plan.folds)}")
             some = numbers[at : at + FOLDS_AT_ONCE]
             map_threads(one, list(zip(some, self._blends(some, used), strict=True)), self.n_jobs)
 
@@ -260,6 +264,7 @@ class BlendLearner:
         # A design needs its interpolator, whatever weight that earned on the levels.
         n_categories = whole.coordinates.n_categories
         is_design = len(self.z) <= MOST_ROWS and has_levels(whole.rows, n_categories)
+        self.progress("Fitting to all the rows")
         [blend] = self._blends([None], weights + (np.isin(NAMES, [INTERPOLATOR]) & is_design))
         usual = np.vstack([self.log_variances[i] for i in plan.ordinary]).mean(axis=0)
         powers = np.append(weights, 1)

@@ -33,7 +33,7 @@ def _until_flat(task: Task, name: str, base: int | None, seed: int) -> Part:
         "learning_rate": 0.08 + 0.04 * largeness,
         "num_leaves": round(16 * 4**largeness),
         "max_bin": round(64 * 4**largeness) - 1,
-        "min_data_in_leaf": 8,
+        "min_data_in_leaf": max(8, task.least),
         "min_data_per_group": 20,
         "min_data_in_bin": 1,
         "lambda_l2": 5 * largeness,

@@ -47,14 +47,12 @@ NEAREST = 1e-9  # to a chance of 0 or 1
 
 @dataclass(frozen=True)
 class Seen:
-    """Transformed targets, some of which are only limits."""
+    """Transformed targets, some only limits. Their errors are in proportion to `sizes`."""
 
     z: Floats
     marks: Ints
     weights: Floats
-
-    def take(self, places: Ints) -> "Seen":
-        return Seen(self.z[places], self.marks[places], self.weights[places])
+    sizes: Floats | float = 1.0
 
 
 def _log_likelihoods(family: str, u: Floats, marks: Ints) -> Floats:
@@ -83,7 +81,7 @@ class CensoredLaw:
         """By maximum likelihood, with even masses. That is Tobit's law, or a failure time's."""
         is_exact, total = seen.marks == EXACT, seen.weights.sum()
         span = np.quantile(centres[is_exact] if is_exact.any() else centres, [0.02, 0.98])
-        errors = (seen.z - centres)[is_exact | (seen.marks * (seen.z - centres) > 0)]
+        errors = ((seen.z - centres) / seen.sizes)[is_exact | (seen.marks * (seen.z - centres) > 0)]
         start = np.array([0, 1, np.log(np.sqrt(errors @ errors / (len(errors) + 1)) + 1e-6), 0])
         law = cls(family, start, span, np.full(N_BINS, 1 / N_BINS), 0.0)
         tilts, precisions = law._tilts(centres), np.array([0, 4, 0, USUAL_TILT**-2])
@@ -91,7 +89,7 @@ class CensoredLaw:
 
         def cost(steps: Floats) -> tuple[float, Floats]:
             x = start + steps * unit
-            middles, sizes = replace(law, coefficients=x).placed(centres)
+            middles, sizes = replace(law, coefficients=x).placed(centres, seen.sizes)
             u = (seen.z - middles) / sizes
             found = _log_likelihoods(family, u, seen.marks)
             slopes = seen.weights * (_log_likelihoods(family, u + 1e-6, seen.marks) - found) / 1e-6
@@ -114,14 +112,14 @@ class CensoredLaw:
         inside = np.clip(centres, *self.span) - self.span.mean()
         return np.asarray(4 * inside / (np.ptp(self.span) + 0.1))
 
-    def placed(self, centres: Floats) -> tuple[Floats, Floats]:
+    def placed(self, centres: Floats, sizes: Floats | float = 1.0) -> tuple[Floats, Floats]:
         """The location and the scale of each row."""
         a, b, c, d = self.coefficients
-        return a + b * centres, np.exp(c + d * self._tilts(centres))
+        return a + b * centres, sizes * np.exp(c + d * self._tilts(centres))
 
     def with_masses(self, centres: Floats, seen: Seen) -> "CensoredLaw":
         """By the self-consistency of Turnbull (1976), which for one side is Kaplan and Meier's."""
-        middles, sizes = self.placed(centres)
+        middles, sizes = self.placed(centres, seen.sizes)
         places = FAMILIES[self.family][3]((seen.z - middles) / sizes) * N_BINS
         places = np.clip(places, 1e-3, N_BINS - 1e-3)[:, None]
         below, marks = np.clip(places - np.arange(N_BINS), 0, 1), seen.marks[:, None]

@@ -18,7 +18,7 @@ from surefoot.primitives.expansion import KernelExpansion
 
 # The work grows as the cube of the rows, so a larger table lends a sample.
 MOST_ROWS, MOST_TUNING_ROWS, MOST_COLUMNS = 2000, 400, 16
-FEWEST_ROWS = 8
+FEWEST_ROWS, MOST_MEANS = 8, 500
 MOST_PROJECTED, MOST_PRODUCTS = 200_000, 10**10
 UNSETTLED = 0.01  # of the noise: the variance that inducing rows may leave
 FEW_INDUCING = 250  # so few cost little to try, and no sample can tell what all the rows would gain
@@ -173,6 +173,9 @@ def _wins_on_a_sample(task: Task) -> bool:
 
 
 def _process(task: Task) -> KernelExpansion | None:
+    if task.least > 1:
+        rows = task.sample(task.least * MOST_MEANS).rows
+        return _through(task.tuned(tune).process.means_of(rows, task.least), task)
     is_promising = task.n_table <= MOST_ROWS or _wins_on_a_sample(task)
     points = task.tuned(_inducing) if task.n_table > MOST_REHEARSED else None
     if points is not None and (is_promising or len(points) <= FEW_INDUCING):

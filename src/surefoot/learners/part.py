@@ -99,6 +99,7 @@ class Task:
     held: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     transform: Transform | None = None  # that gave `z`
     panel: Panel | None = None
+    least: int = 1  # rows in a leaf, or behind a point
     shared: Callable[[Callable[["Task"], Any]], Any] | None = None
     # What parts note down on the folds, for their final fit.
     notes: dict[Any, list[Any]] = field(default_factory=dict)
@@ -186,5 +187,6 @@ class Task:
 
     def grow(self, recipe: Recipe, base: int | None, seed: int) -> Part:
         columns, seen, _ = self.for_trees
+        recipe = replace(recipe, min_leaf=max(recipe.min_leaf, self.least))
         trees = grow_ensemble(seen, self._ranks, self.left_by(base), self.weights, recipe, seed)
         return Part(trees, columns, base)

@@ -96,8 +96,8 @@ class Smoothing:
         self.whole.task.shared = partial(Smoothing._shared, weakref.proxy(self))
 
     def _trend_learner(self, train: Ints, relevance: Floats) -> TrendLearner:
-        rows = self.rows[train]
-        return TrendLearner(rows, self.weights[train], self.coordinates, relevance, self.shown)
+        rows, weights, least = self.rows[train], self.weights[train], self.table.least
+        return TrendLearner(rows, weights, self.coordinates, relevance, self.shown, least)
 
     def _line_learner(self, y: Floats, transforms: list[Transform]) -> LineLearner:
         sample, ranked = self.smoothed, np.argsort(-self.relevance, kind="stable")
@@ -160,6 +160,7 @@ class Smoothing:
             shown=self.shown,
             time=self.time,
             n_table=len(self.rows),
+            least=self.table.least,
         )
 
     def _best_transform(self, y: Floats, candidates: list[Transform]) -> Transform:

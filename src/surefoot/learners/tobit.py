@@ -12,7 +12,7 @@ from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.marks import EXACT
 from surefoot.learners.censored_law import CensoredLaw, Seen
 from surefoot.learners.plain_line import LineAxes
-from surefoot.learners.ridge import Design
+from surefoot.learners.ridge import Design, Ridge
 from surefoot.learners.trend import TrendLearner, basis_of
 from surefoot.primitives.basis import LINE, SURFACE
 
@@ -47,27 +47,45 @@ def forms(
     yield Form(smooth, lambda own: smooth.trend(np.tile(own[:, None], 3))(placed)[:, SURFACE])
 
 
-def tobit(design: Design, seen: Seen) -> tuple[Floats, Floats]:
-    """The coefficients, and each row's centre as a fit without it would nearly give.
+class Fit(NamedTuple):
+    """Each row's centre is nearly that of a fit without it. `doubts` are their standard errors."""
 
-    It starts from the exact rows alone. Each step of Newton's method is a weighted ridge.
-    """
+    coefficients: Floats
+    centres: Floats
+    doubts: Floats
+
+
+def _solved(design: Design, ridge: Ridge, z: Floats) -> Fit:
+    """Its doubts are for a noise of 1."""
+    inverse = np.linalg.inv(design.gram + np.diag(ridge.penalties))
+    coefficients = inverse @ (design.features.T @ (design.weights * z))
+    variances = np.maximum(np.vecdot(design.features @ inverse, design.features), 0)
+    left = np.maximum(1 - variances * design.weights, 0.05)
+    return Fit(coefficients, z - (z - design.features @ coefficients) / left, np.sqrt(variances))
+
+
+def log_sizes(design: Design, errors: Floats) -> Fit:
+    """How the logarithm of the errors' size follows the features. Its mean is 0."""
+    logs = np.log(np.abs(errors) + np.median(np.abs(errors)) / 10 + 1e-9)
+    logs -= np.average(logs, weights=design.weights)
+    return _solved(design, design.ridge(logs, SURFACE), logs)
+
+
+def tobit(design: Design, seen: Seen) -> Fit:
+    """It starts from the exact rows alone. Each step of Newton's method is a weighted ridge."""
     is_exact = seen.marks == EXACT
     z, curvatures, ridge = seen.z, is_exact + 1e-12, None
     for step in range(N_STEPS):
-        own = design.reweighted(seen.weights * curvatures)
+        own = design.reweighted(seen.weights * curvatures / seen.sizes**2)
         if step in TUNED_AT or ridge is None:
             is_line = design.tiers.max() == LINE
             ridge = own.from_both_ends(z, LINE) if is_line else own.ridge(z, SURFACE)
-        inverse = np.linalg.inv(own.gram + np.diag(ridge.penalties))
-        coefficients = inverse @ (own.features.T @ (own.weights * z))
-        fits = own.features @ coefficients
-        leverages = np.vecdot(own.features @ inverse, own.features) * own.weights
-        centres = z - (z - fits) / np.maximum(1 - leverages, 0.05)
-        size = CensoredLaw.learn("normal", centres, seen).usual_size
+        found = _solved(own, ridge, z)
+        fits = own.features @ found.coefficients
+        size = CensoredLaw.learn("normal", found.centres, seen).usual_size * seen.sizes
         # How far each fit lies on the wrong side of its limit, and the inverse Mills ratio there.
         short = np.clip(seen.marks * (seen.z - fits) / size, -30, 30)
         ratios = np.exp(-short * short / 2 - np.log(2 * np.pi) / 2 - log_ndtr(-short))
         curvatures = np.where(is_exact, 1, ratios * (ratios - short)) + 1e-12
         z = np.where(is_exact, seen.z, fits + seen.marks * size / (ratios - short))
-    return coefficients, centres
+    return found._replace(doubts=found.doubts * np.median(size))

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from surefoot.arrays import Bools, Floats, Ints
+from surefoot.columns.blurring import blurred
 from surefoot.columns.coordinates import Coordinates
 from surefoot.columns.mixed import MISSING_CODE
 from surefoot.engine.correlations import ROUGH
@@ -57,7 +58,9 @@ def _spline(values: Floats, n_rows: int) -> tuple[Floats, Floats]:
     return knots, natural @ _whitening(bending)
 
 
-def basis_of(rows: Floats, n_categories: Ints, ranked: Ints, bends: bool = True) -> LinearBasis:
+def basis_of(
+    rows: Floats, n_categories: Ints, ranked: Ints, bends: bool = True, least: int = 1
+) -> LinearBasis:
     """Of the `ranked` columns, the most relevant first. Without `bends` it has only lines."""
     numbers: list[int] = []
     indicators: list[tuple[int, int]] = []
@@ -71,8 +74,10 @@ def basis_of(rows: Floats, n_categories: Ints, ranked: Ints, bends: bool = True)
             indicators += [(j, int(code)) for code in values]
         elif len(values) > 1:
             numbers.append(j)
-            if bends and len(values) > 2 and len(splines) < MOST_SPLINES:
-                splines[j] = _spline(values, len(rows))
+            if bends and len(splines) < MOST_SPLINES:
+                places = values if least == 1 else np.unique(blurred(rows[~missing, j], least))
+                if len(places) > 2:
+                    splines[j] = _spline(places, len(rows))
         if missing.any() and len(values):
             indicators.append((j, MISSING_CODE))
     return LinearBasis(
@@ -93,9 +98,9 @@ def plain_matern(sources: Ints, stretches: Floats) -> Covariance:
 
 
 def _kernel(
-    rows: Floats, coordinates: Coordinates, relevance: Floats, ranked: Ints
+    rows: Floats, coordinates: Coordinates, relevance: Floats, ranked: Ints, least: int
 ) -> KernelExpansion:
-    """A process seen through some of the rows (Williams & Seeger 2001).
+    """A process seen through some of the rows, or means of `least` (Williams & Seeger 2001).
 
     Its length along a column is one over the root of that column's relevance.
     """
@@ -104,8 +109,8 @@ def _kernel(
     covariance = plain_matern(space.sources, relevance[columns] / relevance[columns].sum())
     kernel = KernelExpansion.empty(columns, space, None, covariance)
     n_centres = min(CENTRES_PER_COLUMN * len(columns) or 1, MOST_CENTRES, len(rows) // 2 + 1)
-    chosen = np.random.default_rng(0).permutation(len(rows))[:n_centres]
-    return replace(kernel, points=kernel.view(rows[chosen]))
+    chosen = np.random.default_rng(0).permutation(len(rows))[: n_centres * least]
+    return replace(kernel, points=kernel.means_of(rows[chosen], least))
 
 
 class TrendLearner(Design):
@@ -118,11 +123,12 @@ class TrendLearner(Design):
         coordinates: Coordinates,
         relevance: Floats,
         shown: Bools,
+        least: int = 1,
     ) -> None:
         ranked = np.argsort(-relevance, kind="stable")
         ranked = ranked[shown[ranked]]
-        self.basis = basis_of(rows, coordinates.n_categories, ranked)
-        self.kernel = kernel = _kernel(rows, coordinates, relevance, ranked)
+        self.basis = basis_of(rows, coordinates.n_categories, ranked, least=least)
+        self.kernel = kernel = _kernel(rows, coordinates, relevance, ranked, least)
         self.whitening = _whitening(kernel.covariance(kernel.points, kernel.points))
         of_kernel = kernel.covariance(kernel.view(rows), kernel.points) @ self.whitening
         super().__init__([*self.basis.blocks(rows), (SURFACE, of_kernel)], weights)

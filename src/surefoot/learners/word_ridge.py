@@ -26,16 +26,19 @@ MOST_FEATURES, MOST_ROWS, MOST_FOR_OTHERS = 1_000_000, 200_000, 20_000
 FOLD_ROWS, MOST_FOLDS, FEWEST_FOLDS = 100_000, 10, 4  # more folds, while they take little time
 N_STEPS = 32
 PENALTIES = 2.0 ** np.arange(-4, 7.1, 0.5)
+CLEARLY = 0.002  # more correlation, for each unit of the variance that is left
 BY_CHANCE = 2.5  # standard errors of a correlation
 
 
-def _unweighted(column: int, found: Words) -> WordWeights:
+def _unweighted(column: int, found: Words, least: int = 1) -> WordWeights:
+    """Of the features that `least` texts have."""
     of_word = np.bincount(found.counts.indices, minlength=len(found.distinct))
     runs, owners = found.runs
     codes, hashes = pd.factorize(np.concatenate([found.hashes, runs, found.pairs[0]]))
-    counts = np.concatenate([of_word, of_word[owners], np.ones(len(found.pairs[0]))])
+    is_first = ~pd.Series(found.pairs[0] + found.texts[found.pairs[1]]).duplicated()
+    counts = np.concatenate([of_word, of_word[owners], is_first])
     counts = np.minimum(np.bincount(codes, counts), found.n_texts)
-    kept = np.lexsort((hashes, -counts))[:MOST_FEATURES]
+    kept = np.lexsort((hashes, -counts))[: min(MOST_FEATURES, int(np.sum(counts >= least)))]
     kept = kept[np.argsort(hashes[kept])]
     rarities = 1 + np.log((1 + found.n_texts) / (1 + np.append(counts[kept], 1)))
     return WordWeights(column, hashes[kept], rarities.astype(np.float32), np.zeros(len(rarities)))
@@ -119,32 +122,31 @@ def _folds(table: TrainingTable, time: int | None) -> Ints:
     return np.asarray(np.unique(folds, return_inverse=True)[1])
 
 
-def _texts(table: TrainingTable, j: int, codes: Floats) -> Words:
-    known = np.array([*table.columns.categories[j], ""], object)
-    return Words.of(known[np.nan_to_num(codes, nan=-1).astype(np.int64)].tolist())
-
-
 def _learn(
     table: TrainingTable, j: int, rest: Floats, time: int | None
 ) -> tuple[WordWeights, Floats]:
     """Words that foretell no more than chance would get no weight."""
-    found, folds = _texts(table, j, table.rows[:, j]), _folds(table, time)
+    found, folds = Words.of(table.columns.texts_at(j, table.rows[:, j])), _folds(table, time)
     nothing = WordWeights(j, np.empty(0, np.int64), np.ones(1), np.zeros(1)), np.zeros(len(table))
     if not folds.any() or not np.ptp(table.y):
         return nothing
-    blank = _unweighted(j, found)
-    features, (z, others) = blank.features(found), _beside_the_others(table, rest)
+    blank = _unweighted(j, found, table.least)
+    z, others = _beside_the_others(table, rest)
     held = folds[:, None] == np.arange(folds.max() + 1)
     roots = np.sqrt(table.weights / table.weights.mean())
-    each = _ridges(features, z, others, held, roots)
-    correlations = _partial_correlations(each[:, held], z, others, roots).round(4)
-    if correlations.max() * np.sqrt(len(table)) < BY_CHANCE:
-        return nothing
-    best = each[correlations.argmax()]
-    weights = features.transposed_times((best * ~held).mean(axis=1))
-    scores = best[held].astype(np.float64)
-    middle = float(features.times(weights).mean())  # Held rows' scores are counted from it.
-    return WordWeights(j, blank.hashes, blank.rarities, weights), (scores + middle).round(4)
+    best, least = nothing, BY_CHANCE / np.sqrt(len(table))
+    # If all texts have one length these tie, and a word is taken to add the same in any text.
+    for tried in (blank.additive(found), blank):
+        features = tried.features(found)
+        each = _ridges(features, z, others, held, roots)
+        correlations = _partial_correlations(each[:, held], z, others, roots).round(4)
+        if (most := correlations.max()) >= least:
+            own = each[correlations.argmax()]
+            weights = features.transposed_times((own * ~held).mean(axis=1))
+            middle = float(features.times(weights).mean())  # Held rows' scores are counted from it.
+            best = replace(tried, weights=weights), (own[held].astype(np.float64) + middle).round(4)
+            least = most + CLEARLY * (1 - most**2)
+    return best
 
 
 def score_texts(
@@ -164,7 +166,7 @@ def score_texts(
         weights, rest[:, j] = _learn(table, j, rest, time)
         read[:, j] = rest[places, j]
         if (apart := places < 0).any():
-            read[apart, j] = weights(_texts(table, j, rows[apart, j]))
+            read[apart, j] = weights(Words.of(table.columns.texts_at(j, rows[apart, j])))
         read[np.isnan(rows[:, j]), j] = np.nan
         learnt.append(weights)
     return learnt, read

@@ -1,5 +1,6 @@
 """Fitting the user's own estimator, to all the rows and without each fold."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -124,10 +125,15 @@ class WrappedLearner:
             quantiles = None
         return found._replace(quantiles=None if quantiles is None else lambda: quantiles)
 
-    def fit(self, plan: Plan, n_jobs: int | None) -> Learnt:
+    def fit(self, plan: Plan, n_jobs: int | None, progress: Callable[[str], None]) -> Learnt:
+        def without(number: int) -> Prediction:
+            progress(f"Leaving out fold {number + 1} of {len(plan.folds)}")
+            return self._left_out(final, plan.folds[number])
+
+        progress("Fitting to all the rows")
         final = self._final()
         threads = n_jobs if final.thread_safe else None
-        left_out = map_threads(lambda fold: self._left_out(final, fold), plan.folds, threads)
+        left_out = map_threads(without, range(len(plan.folds)), threads)
         if any(found.quantiles is None for found in left_out):
             final = replace(final, levels=np.empty(0))
             left_out = [found._replace(quantiles=None) for found in left_out]

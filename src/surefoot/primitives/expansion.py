@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
+from surefoot.columns.blurring import cell_means, cells_of
 from surefoot.columns.space import Space
 from surefoot.engine.cholesky import cholesky, whitened, whitening
 from surefoot.engine.process import Covariance
@@ -40,6 +41,13 @@ class KernelExpansion:
     def view(self, rows: Floats) -> Floats:
         points = self.space.points(rows[:, self.columns])
         return points if self.axes is None else points @ self.axes
+
+    def means_of(self, rows: Floats, least: int) -> Floats:
+        """Points that are each the mean of `least` or more similar rows."""
+        points = self.view(rows)
+        if least == 1:
+            return points
+        return cell_means(points, cells_of(self.covariance.stretched(points), least))
 
     def __call__(self, rows: Floats) -> Floats:
         return self.covariance.times(self.view(rows), self.points, self.dual)

@@ -1,6 +1,6 @@
 """A weight for each word, pair of words and run of letters, which add up to a text's score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ class Features(NamedTuple):
 
 
 def _scaled(matrix: sparse.csr_array, squares: Floats) -> sparse.csr_array:
-    """Each row over the root of its sum of `squares`."""
+    """Each row over the root of one of the `squares`."""
     factors = (squares + 1e-9).astype(np.float32) ** -0.5
     data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
     return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
@@ -46,13 +46,15 @@ class WordWeights:
     """`rarities` and `weights` have a value for each of the sorted `hashes`, and one for any other.
 
     A feature counts by its rarity, the inverse document frequency. A text's words and pairs have
-    length 1 together, and so have its runs, so a text of unknown words scores about 0.
+    length 1 together, and so have its runs, so a word counts for less in a longer text. If the two
+    `usual` squared lengths are given, they divide every text, and a word adds the same in any.
     """
 
     column: int
     hashes: Ints
     rarities: Floats
     weights: Floats
+    usual: list[float] | None = None
 
     def _matrix(self, hashes: Ints, owners: Ints, n: int) -> tuple[sparse.csr_array, Floats]:
         """A row for each of `n` owners, and its sum of squares."""
@@ -67,14 +69,24 @@ class WordWeights:
         words, of_word = self._matrix(found.hashes, np.arange(n_words), n_words)
         runs, of_runs = self._matrix(*found.runs, n_words)
         pairs, of_pairs = self._matrix(found.pairs[0], found.texts[found.pairs[1]], found.n_texts)
-        squares = found.counts @ of_word + of_pairs
+        squares, squares_of_runs = found.counts @ of_word + of_pairs, found.counts @ of_runs
+        if self.usual is not None:
+            squares[:], squares_of_runs[:] = self.usual
         return Features(
             of_words=_scaled(counts, squares),
             words=words,
             of_pairs=_scaled(pairs, squares),
-            of_runs=_scaled(counts, found.counts @ of_runs),
+            of_runs=_scaled(counts, squares_of_runs),
             runs=runs,
         )
+
+    def additive(self, found: Words) -> "WordWeights":
+        """With the mean squared lengths of these texts as the `usual` ones."""
+        own = replace(self, usual=[1.0, 1.0]).features(found)
+        of_words = own.of_words.power(2) @ own.words.power(2).sum(axis=1)
+        of_runs = own.of_runs.power(2) @ own.runs.power(2).sum(axis=1)
+        squares = of_words + own.of_pairs.power(2).sum(axis=1), of_runs
+        return replace(self, usual=[float(np.float32(own.mean())) for own in squares])
 
     def __call__(self, found: Words) -> Floats:
         return self.features(found).times(self.weights.astype(np.float64)).round(6)

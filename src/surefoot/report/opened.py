@@ -62,8 +62,8 @@ class Opening:
     def __init__(self, trained: Trained, n_comparables: int) -> None:
         self.trained, self.n_comparables, model = trained, n_comparables, trained.model
         self.finder, self.whys = None, dict[str, Contributions]()
-        if isinstance(model, SurefootRegressor):
-            self.finder = Comparables(model.targets_, trained.test, model.labels_)
+        if isinstance(model, SurefootRegressor) and not trained.test.reference_.is_made_up:
+            self.finder = Comparables(model.targets_, trained.test, model.training_.labels)
 
     def _accounts(self, target: Target, new: NewRows, ends: Floats) -> Iterator[Account]:
         n_jobs, grid = self.trained.model.n_jobs, target.calibration.outcomes.grid
@@ -90,9 +90,9 @@ class Opening:
     def similar(self, kept: Kept) -> Iterator[Similar]:
         trained, test, finder = self.trained, self.trained.test, self.finder
         columns, rows = test.columns_, test.columns_.encode(kept.X)
-        if finder is None:
+        if finder is None:  # Also for a model without its rows, which has no nearest ones.
             found, shares = test.explain(kept.X), test.relevance_
-            nearest = np.array(found["nearest_rows"].tolist())
+            nearest = np.array(found["nearest_rows"].tolist(), np.int64)
         else:
             found, shares = test.reasons(kept.X), finder.shares
             nearest = finder.find(kept.X, self.n_comparables)[1]

@@ -43,7 +43,7 @@ def _support(trained: Trained, digest: Digest, sample: Kept) -> Iterator[Picture
         blame[name] += rows if kind in (BEYOND, GAP) else 0  # Other kinds have no place to draw.
     ranked_first = sorted(ranked, key=lambda j: -blame[test.columns_.names[j]])[:1]
     pair = list(dict.fromkeys([*ranked_first, *ranked]))[:2]
-    if len(pair) == 2:
+    if len(pair) == 2 and not test.reference_.is_made_up:
         yield picture(
             "Where the new rows lie",
             "Hatching marks where these two columns have few training rows. A row outside it can "

@@ -15,6 +15,7 @@ from surefoot.errors import InputError
 from surefoot.estimator import TableEstimator
 from surefoot.files.schema import Schema
 from surefoot.files.writers.output import check_writable, names_a_table, write_whole
+from surefoot.model import SurefootRegressor
 from surefoot.saved.checks import check_indices
 from surefoot.saved.layout import Reader, Writer
 from surefoot.saved.version_1 import FirstReader
@@ -24,6 +25,15 @@ FORMAT, VERSION = "surefoot model", 3
 READERS = {1: FirstReader, 2: SecondReader, VERSION: Reader}
 DIGEST_LENGTH = 64
 TRAINING_DATA = "A model file holds its training data. Share it only as you would share that data."
+NO_ROWS = "It holds no training row, but it does hold the names of columns and categories."
+
+
+def notice_for(model: TableEstimator) -> str:
+    return NO_ROWS if _is_without_rows(model) else TRAINING_DATA
+
+
+def _is_without_rows(model: TableEstimator) -> bool:
+    return isinstance(model, SurefootRegressor) and model.sparsity_test_.reference_.is_made_up
 
 
 def _digest(file: IO[bytes]) -> bytes:
@@ -36,11 +46,17 @@ def _digest(file: IO[bytes]) -> bytes:
     return found.hexdigest().encode()
 
 
-def pack(path: Path, content: Any, arrays: list[np.ndarray], version: int = VERSION) -> None:
+def pack(
+    path: Path,
+    content: Any,
+    arrays: list[np.ndarray],
+    version: int = VERSION,
+    notice: str = TRAINING_DATA,
+) -> None:
     """The file holds no time, so the same model gives the same bytes."""
     header = {"format": FORMAT, "version": version, "written_by": __version__}
     texts = {
-        "format.json": json.dumps({**header, "notice": TRAINING_DATA, "arrays": len(arrays)}),
+        "format.json": json.dumps({**header, "notice": notice, "arrays": len(arrays)}),
         "model.json": json.dumps(content, allow_nan=False),
     }
     with path.open("w+b") as file:
@@ -98,9 +114,12 @@ def unpack(path: Path) -> tuple[Any, list[np.ndarray], int]:
 
 def write_model(model: TableEstimator, schema: Schema | None, path: Path) -> None:
     writer = Writer()
-    content = {"model": writer(model), "schema": writer(schema)}
+    content = {"model": writer(model)}
     check_is_fitted(model)
-    write_whole(path, lambda draft: pack(draft, content, writer.arrays))
+    if schema is not None and _is_without_rows(model):
+        schema = schema.without_values(model.columns_)
+    content["schema"], notice = writer(schema), notice_for(model)
+    write_whole(path, lambda draft: pack(draft, content, writer.arrays, notice=notice))
 
 
 def read_model(path: Path) -> tuple[Any, Schema | None]:
@@ -124,7 +143,8 @@ def read_model(path: Path) -> tuple[Any, Schema | None]:
 def save(model: TableEstimator, path: str | Path) -> None:
     """Write a fitted Surefoot estimator to a file that holds no code.
 
-    The file holds the training data. Share it only as you would share that data.
+    Unless the model was fitted with `keep_rows=False`, the file holds the training data. Share it
+    only as you would share that data.
     """
     write_model(model, None, Path(path))
 

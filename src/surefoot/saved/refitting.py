@@ -131,7 +131,8 @@ class _Keeping(Fitting):
         plan = Plan(folds, parts, np.arange(len(table)))
         support = Support.learn(self._dated(prepared.reference, old.rows), old.relevance)
         describer = self.describer(old.coordinates, support, old.predictor, self.training.rows)
-        rehearsal = Rehearsal(table, plan, Learnt(old.predictor, left_out), describer, self.n_jobs)
+        learnt = Learnt(old.predictor, left_out)
+        rehearsal = Rehearsal(table, support.reference.table, plan, learnt, describer, self.n_jobs)
         bounds = self.limits(prepared)
         notes = [Note("limits", text) for text in bounds.notes]
         return self.calibrated(name, y, rehearsal, bounds), prepared, notes
@@ -163,7 +164,7 @@ def refitted(old: OldModel) -> SurefootRegressor:
     groups = pd.factorize(old.groups[:n])[0]
     groups = None if groups.max() == n - 1 else groups
     training = TrainingRows(rows, old.counted, groups, as_labels(index[:n]), [0], [False])
-    fitting = model._fitting(_as_given(model.columns_, rows), groups, training)
+    fitting = model._fitting(_as_given(model.columns_, rows), groups, training, lambda _: None)
     if old.counted is not None:
         by_name = {target.name: target for target in old.targets}
         fitting = _Keeping(**vars(fitting), old=by_name, period=old.period)

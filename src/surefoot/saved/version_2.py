@@ -139,15 +139,27 @@ CHANGED = {
 # The fields that a part has gained, as they were for all of its kind.
 ADDED: dict[str, Callable[[], dict[str, Any]]] = {
     "calendar": lambda: {"holidays": None, "replaced": []},
-    "columns": lambda: {"zones": {}, "spellings": {}, "vocabularies": {}, "limited": []},
+    "columns": lambda: {
+        "zones": {},
+        "spellings": {},
+        "vocabularies": {},
+        "limited": [],
+        "pooled": [],
+    },
     "period": lambda: {"closed": Closed([], []), "panel": None, "series": None},
+    "reference": lambda: {"is_made_up": False},
     "roles": lambda: {"time_kind": NUMBER, "time_parts": [], "panel": None, "texts": []},
     "schema": lambda: {"local_times": {}},
     "SparsityTest": lambda: {"wordings_": []},
 }
 ADDED_SETTINGS = {
     "SparsityTest": {"text_columns": None},
-    "SurefootRegressor": {"holidays": None, "text_columns": None},
+    "SurefootRegressor": {
+        "holidays": None,
+        "text_columns": None,
+        "keep_rows": True,
+        "verbose": False,
+    },
 }
 
 

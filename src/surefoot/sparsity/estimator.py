@@ -33,7 +33,7 @@ from surefoot.learners.word_ridge import score_texts
 from surefoot.relevance import relevance
 from surefoot.sparsity.batch import BatchCounts, BatchVerdict
 from surefoot.sparsity.distance import N_NEAREST, Distance
-from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence
+from surefoot.sparsity.evidence import BLOCK_ROWS, Evidence, Judged
 from surefoot.sparsity.hole_table import hole_table
 from surefoot.sparsity.holes import empty_interior, find_holes
 from surefoot.sparsity.lookup import Lookup
@@ -148,10 +148,12 @@ class SparsityTest(TableEstimator):
         relevance: Floats | None,
         period: Period | None,
         distance: Distance | None = None,
+        judged: Judged | None = None,
     ) -> Self:
         """`fit` for a table that is already encoded and grouped, as in `SurefootRegressor`.
 
-        Its `distance` is used if that is the one which the settings ask for.
+        Its `distance` is used if that is the one which the settings ask for. If its rows are
+        made up, the real ones are `judged`.
         """
         one_of(self.statistic, "statistic", DEFAULT_NEIGHBOURS)
         share(self.alpha, "alpha")
@@ -169,10 +171,13 @@ class SparsityTest(TableEstimator):
         if distance is None or not (adaptive and self.scale and distance.k == k):
             counted = np.ones(p) if adaptive and relevance is None else relevance
             distance = Distance.learn(reference, k, self.scale, counted)
+        if judged is None:
+            rows = reference.table[reference.used] if columns.texts else reference.rows
+            judged = Judged(rows, reference.groups, weights)
         self.evidence_ = Evidence.learn(
-            reference, weights, relevance, distance, self.scale, self.n_jobs
+            reference, judged, relevance, distance, self.scale, self.n_jobs
         )
-        self.wordings_ = Wording.for_each(columns, reference, weights, self.relevance_)
+        self.wordings_ = Wording.for_each(columns, judged, self.relevance_)
         self.notes_ = self._notes()
         if not self.can_flag:
             warnings.warn(self.notes_[0], UserWarning, stacklevel=4)
@@ -180,7 +185,7 @@ class SparsityTest(TableEstimator):
 
     @property
     def rows_(self) -> Floats:
-        """The training table, encoded."""
+        """The training table, encoded. It is made up if the model keeps no rows."""
         return self.reference_.table
 
     @property
@@ -197,6 +202,14 @@ class SparsityTest(TableEstimator):
     def _share_of_views(self) -> float:
         """Of the false alarms. Free text has the rest."""
         return 1 - sum(own.share for own in self.wordings_)
+
+    def check_has_rows(self, what: str, error: type[Exception] = InputError) -> None:
+        check_is_fitted(self)
+        if self.reference_.is_made_up:
+            raise error(
+                f"This model was fitted without its rows, and cannot give {what}. Fit it again "
+                "without keep_rows=False or --without-rows."
+            )
 
     def set_alpha(self, alpha: float) -> None:
         """Change the level of a fitted test, which needs no new fit."""
@@ -254,12 +267,14 @@ class SparsityTest(TableEstimator):
         columns
             The names of the columns responsible.
         nearest_rows
-            The positions in the training table of the three most similar rows.
+            The positions in the training table of the three most similar rows, if it was kept.
         """
         rows = self._encode(X)
         nearest = Lookup(self.evidence_.distance, self.reference_)(rows, N_NEAREST, self.n_jobs)[1]
         found = self.explain_tested(X, rows, self.test_encoded(rows, self.n_jobs))
-        return found.assign(nearest_rows=nearest.tolist())
+        return found.assign(
+            nearest_rows=nearest[:, : 0 if self.reference_.is_made_up else None].tolist()
+        )
 
     def reasons(self, X: Table) -> pd.DataFrame:
         """`explain` without `nearest_rows`, which take a search of all the training rows."""
@@ -344,7 +359,7 @@ class SparsityTest(TableEstimator):
             How many rows the hole would hold at the density round it.
         p_value, description
         """
-        check_is_fitted(self)
+        self.check_has_rows("the holes among them")
         lines = self.evidence_.single
         places = set(
             range(len(self.columns_.names)) if among is None else map(self.columns_.find, among)

@@ -1,6 +1,7 @@
 """Several statistics joined into one score, and its p-value."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,14 @@ from surefoot.sparsity.voids import Voids
 from surefoot.stored import stored
 
 MOST_LEFT_OUT, BLOCK_ROWS = 10_000, 1024
+
+
+class Judged(NamedTuple):
+    """The real training rows, encoded. New rows are ranked among them."""
+
+    rows: Floats
+    groups: Ints
+    weights: Floats
 
 
 @stored("evidence")
@@ -48,15 +57,14 @@ class Evidence:
     def learn(
         cls,
         reference: Reference,
-        weights: Floats,
+        judged: Judged,
         relevance: Floats | None,
         distance: Distance,
         scale: bool,
         n_jobs: int | None,
     ) -> "Evidence":
         rows, n_categories, groups = reference.rows, reference.n_categories, reference.groups
-        n, p = rows.shape
-        counted = np.ones(p) if relevance is None else relevance
+        counted = np.ones(rows.shape[1]) if relevance is None else relevance
         single = SingleColumns(reference, counted)
         adaptive = distance.stretch is not None
         views: list[tuple[View, float]] = [(distance, DISTANCE_SHARE)]
@@ -76,18 +84,22 @@ class Evidence:
             [], unranked,
         )  # fmt: skip
 
+        if reference.is_made_up:
+            rows = single.rounded(reference.hide(judged.rows))
+        groups, weights, n = judged.groups, judged.weights, len(rows)
         if adaptive and n > MOST_LEFT_OUT:
             # The rows of small groups count the most, and so are the likeliest to be taken.
             lots = np.random.default_rng(0).random(n) * group_sizes(groups)
             chosen = np.sort(np.argsort(lots)[:MOST_LEFT_OUT])
             rows, groups, weights = rows[chosen], groups[chosen], weights[chosen]
-        statistics = evidence._statistics(rows, groups, n_jobs)
+        skip = np.full(len(rows), NOBODY) if reference.is_made_up else groups
+        statistics = evidence._statistics(rows, skip, n_jobs)
         applies = evidence._applies(rows)
         for view, column, own in zip(evidence.views, statistics.T, applies.T, strict=False):
             # A row at the edge of the data, or on another row, touches no ball at all.
             seen = column[column > 0 if isinstance(view, Balls) else own]
             evidence.tails.append(Tail.learn(seen if len(seen) else column))
-        scores = evidence._on_one_scale(statistics, rows, groups).max(axis=1)
+        scores = evidence._on_one_scale(statistics, rows, skip).max(axis=1)
         evidence.left_out = Ranking.learn(scores, groups, weights)
         return evidence
 

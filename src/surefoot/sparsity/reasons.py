@@ -45,9 +45,13 @@ class Explainer:
     def __init__(self, columns: Columns, evidence: Evidence) -> None:
         self.columns, self.evidence = columns, evidence
         self.training = evidence.distance.reference.rows
+        self.is_made_up = evidence.distance.reference.is_made_up
+        self.about = "about " * self.is_made_up
 
     def _compared(self, reference: Reference) -> str:
         """What the rows of an index are called."""
+        if self.is_made_up:
+            return "training row, roughly"
         is_whole = len(reference.used) == len(self.evidence.single.reference.used)
         return "training row" if is_whole else f"of {len(reference.used):,} sampled training rows"
 
@@ -70,6 +74,7 @@ class Explainer:
                 text = f"{name} {NEWLY_MISSING}"
             else:
                 text = f"{name} = {clipped(label(table.iat[i, j]))!r} was never seen in training"
+                text += ", or too seldom to be kept" * self.is_made_up
             if (rate := unseen.rates[int(is_missing), j]) >= 0.01:
                 text += f" (as for {rate:.0%} of left-out training rows)"
             yield i, Finding(MISSING if is_missing else UNSEEN, [j], text)
@@ -89,9 +94,8 @@ class Explainer:
             j, name = line.column, self.columns.names[line.column]
             if np.isfinite(above - below):
                 value, low, high = self._cells(j, rows[i, j], below, above)
-                text = (
-                    f"{name} = {value} is in a gap: training has nothing between {low} and {high}"
-                )
+                between = f"between {self.about}{low} and {high}"
+                text = f"{name} = {value} is in a gap: training has nothing {between}"
                 yield i, Finding(GAP, [j], text)
                 continue
             if self.columns.kinds[j] == ORDERED and rows[i, j] < 0:
@@ -99,7 +103,7 @@ class Explainer:
                 continue
             value, low, high = self._cells(j, rows[i, j], line.values[0], line.values[-1])
             words = ("before", "after") if self.columns.kinds[j] == DATE else ("below", "above")
-            span = f"always {low}" if low == high else f"{low} to {high}"
+            span = f"always {low}" if low == high else f"{self.about}{low} to {high}"
             text = f"{name} = {value} is {words[bool(np.isinf(above))]} the training range ({span})"
             yield i, Finding(BEYOND, [j], text)
 
@@ -130,6 +134,8 @@ class Explainer:
         verb, there = "is" if len(columns) == 1 else "are", _listed([pair[1] for pair in pairs])
         compared = self._compared(self.evidence.distance.reference)
         text = f"{_listed(here)} {verb} far from the most similar {compared} ({there})"
+        if self.is_made_up:
+            text = f"{_listed(here)} {verb} far from the training rows that are otherwise similar"
         return Finding(GAP, columns, text)
 
     def unrelated(self, row: Floats, view: Relations) -> Finding:

@@ -28,7 +28,7 @@ class Reference:
     """The `used` rows of the whole encoded `table`, without the `hidden` columns.
 
     Every index of the rows is built from one of these, so a model file holds the table once. The
-    rows after the first `n_fitted` came by update.
+    rows after the first `n_fitted` came by update. A model that keeps no rows has made-up ones.
     """
 
     table: Floats
@@ -38,6 +38,7 @@ class Reference:
     hidden: list[int | None]
     location: Location | None
     n_fitted: int
+    is_made_up: bool = False
 
     def hide(self, rows: Floats) -> Floats:
         return blanked(rows, self.hidden)

@@ -10,8 +10,8 @@ from surefoot.arrays import Bools, Floats, Ints
 from surefoot.columns.encoding import Columns, strangeness_of
 from surefoot.columns.words import Words, quoted
 from surefoot.folds.groups import SHARED, sole_groups
+from surefoot.sparsity.evidence import Judged
 from surefoot.sparsity.reasons import MISSING, NEWLY_MISSING, STRANGE, Finding
-from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.tails import Ranking
 from surefoot.stored import stored
 
@@ -26,11 +26,9 @@ def _in_one_group(codes: Ints, groups: Ints) -> tuple[Bools, Ints]:
     return sole != SHARED, sole
 
 
-def _left_out(texts: list[str], codes: Floats, groups: Ints) -> Floats:
+def _left_out(texts: list[str], is_missing: Bools, groups: Ints) -> Floats:
     """How strange each row's text would be, were its group not known."""
-    is_missing = np.isnan(codes)
-    known = np.array([*texts, ""], object)
-    found = Words.of(known[np.where(is_missing, -1, codes).astype(np.int64)].tolist())
+    found = Words.of(texts)
     is_new_word, sole = _in_one_group(found.places.astype(np.int64), groups[found.texts])
     runs, owners = pd.factorize(found.runs[0])[0], found.runs[1]
     is_new_run = _in_one_group(runs, sole[owners])[0][runs]
@@ -44,7 +42,8 @@ class Wording:
     """One column's test, which has this `share` of the false alarms.
 
     A text is as strange as the share of its words, and of their runs of letters, that training
-    lacks. `left_out` has that of the training rows. An empty cell is `strange_if_missing`.
+    lacks, or as its length is. `left_out` has that of the training rows. An empty cell is
+    `strange_if_missing`.
     """
 
     column: int
@@ -53,16 +52,16 @@ class Wording:
     strange_if_missing: float
 
     @classmethod
-    def for_each(
-        cls, columns: Columns, reference: Reference, weights: Floats, relevance: Floats
-    ) -> list["Wording"]:
+    def for_each(cls, columns: Columns, judged: Judged, relevance: Floats) -> list["Wording"]:
         shares = np.interp(relevance[columns.texts] / relevance.max(), MATTERS, [0, 1])
         shares *= MOST_SHARE / max(shares.sum(), 1)
         found = []
         for j, share in zip(columns.texts, shares.tolist(), strict=True):
-            codes = reference.table[reference.used, j]
-            scores = _left_out(columns.categories[j], codes, reference.groups)
-            ranking = Ranking.learn(scores, reference.groups, weights)
+            codes = judged.rows[:, j]
+            scores = np.nan_to_num(strangeness_of(codes))
+            if columns.categories[j]:  # Otherwise no text is known, and all were encoded as new.
+                scores = _left_out(columns.texts_at(j, codes), np.isnan(codes), judged.groups)
+            ranking = Ranking.learn(scores, judged.groups, judged.weights)
             found.append(cls(j, share, ranking, float(not np.isnan(codes).any())))
         return found
 
@@ -77,7 +76,7 @@ class Wording:
         """From 0 for a text that is like most, to 1 for one that says nothing to the model."""
         scores = self.left_out.scores
         start, end = scores[[int(0.95 * len(scores)), int(0.99 * len(scores))]]
-        return np.asarray(np.clip((self._strangeness(rows) - start) / (end - start + 0.05), 0, 1))
+        return np.asarray(np.clip((self._strangeness(rows) - start) / (end - start + 0.2), 0, 1))
 
     def findings(
         self, columns: Columns, rows: Floats, table: pd.DataFrame, alpha: float
@@ -86,12 +85,18 @@ class Wording:
         if not len(flagged := np.flatnonzero(self.p_values(rows) < alpha)):
             return
         found = Words.of(table.iloc[flagged, j].astype("string"))
-        strangeness, counts = found.strangeness_beside(columns.vocabularies[j]), found.counts
-        for i, own in zip(flagged, np.split(counts.indices, counts.indptr[1:-1]), strict=True):
+        vocabulary, counts = columns.vocabularies[j], found.counts
+        strangeness = vocabulary.of_words(found)
+        is_odd_length = vocabulary.of_lengths(found) > found.mean_over_texts(strangeness)
+        for k, i in enumerate(flagged):
+            own = counts.indices[counts.indptr[k] : counts.indptr[k + 1]]
             if np.isnan(rows[i, j]):
                 yield int(i), Finding(MISSING, [j], f"{name} {NEWLY_MISSING}")
                 continue
-            strangest = sorted(own, key=lambda k: (-strangeness[k], found.distinct[k]))
-            words = quoted([found.distinct[k] for k in strangest if strangeness[k]])
+            strangest = sorted(own, key=lambda w: (-strangeness[w], found.distinct[w]))
+            words = quoted([found.distinct[w] for w in strangest if strangeness[w]])
             text = f"{name} is unlike the text in training, which lacks words such as {words}"
+            if is_odd_length[k]:
+                how = "longer" if found.lengths[k] > vocabulary.most else "shorter"
+                text = f"{name} is {how} than any text in training"
             yield int(i), Finding(STRANGE, [j], text)

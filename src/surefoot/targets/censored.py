@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Floats, Ints
-from surefoot.columns.marks import AT_LEAST, AT_MOST, EXACT
+from surefoot.columns.marks import AT_LEAST, AT_MOST, EXACT, spelt_limits
 from surefoot.errors import InputError
 from surefoot.notes import Note
 from surefoot.stored import stored
@@ -47,10 +47,21 @@ class Censored:
     def known_range(self, given: Floats) -> Floats:
         """Beyond it lies a tail that nothing was seen of. A side without censoring is open."""
         is_cut = np.isin([AT_MOST, AT_LEAST], self.marks)
-        return np.where(is_cut, [np.nanmin(given), np.nanmax(given)], [-np.inf, np.inf])
+        least = np.nanmin(np.delete(given, self.positions[self.marks == AT_LEAST]))
+        most = np.nanmax(np.delete(given, self.positions[self.marks == AT_MOST]))
+        return np.where(is_cut, [least, most], [-np.inf, np.inf])
 
-    def notes(self, given: Floats) -> list[Note]:
-        sides = zip(("below", "above"), self.known_range(given), strict=True)
+    def spelt(self, given: Floats, positions: Ints) -> np.ndarray:
+        """The targets at these positions. If any are censored, all are text, such as <20."""
+        if not len(self.marks):
+            return given[positions]
+        marks = np.zeros(len(given), np.int64)
+        marks[self.positions] = self.marks
+        cells = spelt_limits(given[positions], marks[positions])
+        return np.array([str(cell).removesuffix("nan").removesuffix(".0") for cell in cells])
+
+    def notes(self, given: Floats, known: Floats) -> list[Note]:
+        sides = zip(("below", "above"), known, strict=True)
         tails = " or ".join(f"{side} {short(end)}" for side, end in sides if np.isfinite(end))
         text = (
             f"{count(len(self.marks), 'target')} of {np.isfinite(given).sum():,} had only a limit. "
@@ -61,9 +72,9 @@ class Censored:
         return [Note("censored", text)] if len(self.marks) else []
 
 
-def assumed_tail(side: int, end: float) -> str:
-    which, where = (("lower", "below"), ("upper", "above"))[side]
+def assumed_tail(side: int, end: float, wholly: bool) -> str:
+    which, where = (("lower end", "below"), ("upper end", "above"))[side]
     return (
-        f"the {which} end rests on an assumed tail: the target is censored, and nothing was "
-        f"observed {where} {short(end)}"
+        f"the {'whole answer' if wholly else which} rests on an assumed tail: the target is "
+        f"censored, and nothing was observed {where} {short(end)}"
     )

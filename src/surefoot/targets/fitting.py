@@ -1,7 +1,7 @@
 """The steps from a training table to a calibrated target."""
 
 import numbers
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.calibrate import calibrate
 from surefoot.calibration.cases import Describer
 from surefoot.calibration.left_out import Rehearsal
+from surefoot.columns.blurring import blurred
 from surefoot.columns.bounds import Bounds
 from surefoot.columns.calendar import Calendar
 from surefoot.columns.coordinates import Coordinates
@@ -103,6 +104,7 @@ class Fitting:
     cv: Any
     seed: int
     n_jobs: int | None
+    progress: Callable[[str], None]
 
     def fit(self, responses: Responses) -> Fitted:
         targets, notes = [], {}
@@ -114,12 +116,13 @@ class Fitting:
         if len(targets) > 1:
             counted = Responses.exact(responses.names, np.column_stack([own.y for own in targets]))
             prepared = self.prepared(counted.pooled())
-        return Fitted(self.training, targets, self._tested(targets, prepared), merged(notes))
+        return self._fitted(targets, prepared, merged(notes))
 
-    def _tested(self, targets: list[Target], prepared: Prepared) -> SparsityTest:
+    def _fitted(self, targets: list[Target], prepared: Prepared, notes: list[Note]) -> Fitted:
         """A single target and the test share one distance."""
         table, time = prepared.distinct.table, self.roles.time
-        return self.test.fit_encoded(
+        self.progress("Learning where the data lies")
+        test = self.test.fit_encoded(
             self.columns,
             prepared.reference,
             table.weights,
@@ -127,6 +130,7 @@ class Fitting:
             None if time is None else Period.learn(self.roles, table.rows),
             targets[0].support.distance if len(targets) == 1 else None,
         )
+        return Fitted(self.training, targets, test, notes)
 
     def prepared(self, y: Floats) -> Prepared:
         """A row whose `y` is missing has no weight."""
@@ -152,6 +156,7 @@ class Fitting:
         return Prepared(given, distinct, blocks, reference)
 
     def target(self, name: str, y: Floats, marks: Ints) -> tuple[Target, Prepared, list[Note]]:
+        self.progress(f"Looking over {name}")
         exact = np.where(marks == EXACT, y, np.nan)
         slips, suspects = screen(exact, self.training, self.roles, self.bounds)
         counted = y.copy()
@@ -179,9 +184,13 @@ class Fitting:
         learnt = self._learnt(prepared, coordinates, relevant, plan)
         for role in self.roles:
             learnt = role.learnt(learnt, table, plan, bounds)
+        self.progress(f"Calibrating {name}")
         describer = self.describer(coordinates, support, learnt.predictor, read)
         target = self.calibrated(
-            name, y, Rehearsal(table, plan, learnt, describer, self.n_jobs), bounds
+            name,
+            y,
+            Rehearsal(table, self.training.rows, plan, learnt, describer, self.n_jobs),
+            bounds,
         )
         target = replace(
             target,
@@ -192,7 +201,7 @@ class Fitting:
         )
         notes = [Note("limits", text) for text in bounds.notes]
         notes += slips_notes(y, slips, self.training) + suspects_notes(y, suspects, self.training)
-        notes += [*target.censored.notes(y), *self._notes(target, prepared)]
+        notes += [*target.censored.notes(y, target.known_range), *self._notes(target, prepared)]
         notes += [
             note for role in roles for note in role.notes(self.columns, table, prepared.blocks)
         ]
@@ -300,11 +309,13 @@ class Fitting:
                 self.training.groups is not None,
                 self.roles.exposure,
             )
-            return learner.fit(plan, self.n_jobs)
+            return learner.fit(plan, self.n_jobs, self.progress)
 
         def transforms(y: Floats) -> list[Transform]:
+            like = blurred(y, prepared.distinct.table.least)
+            like = np.where(y == 0, 0, like) if y.min() == 0 else like
             return reduce(
-                lambda own, role: role.transforms(own), self.roles, Transform.candidates(y)
+                lambda own, role: role.transforms(own), self.roles, Transform.candidates(like)
             )
 
         with serial_blas():
@@ -312,7 +323,7 @@ class Fitting:
             smoothing = Smoothing(
                 rates, coordinates, relevant, plan, self.roles.time, self.roles.panel, transforms
             )
-            return BlendLearner(smoothing, self.seed, self.n_jobs).fit()
+            return BlendLearner(smoothing, self.seed, self.n_jobs, self.progress).fit()
 
     def _notes(self, target: Target, prepared: Prepared) -> Iterator[Note]:
         is_foreign = not isinstance(self.estimator, TableEstimator)

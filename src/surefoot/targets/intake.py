@@ -151,6 +151,8 @@ def extended(old: Fitted, new: NewRows, taken: Ints, batch: Batch, bounds: Bound
             for target, own in zip(targets, marks.T, strict=True)
         ]
     notes = [note for note in old.notes if note.kind not in ("slips", "update", "censored")]
-    notes += merged({target.name: target.censored.notes(target.given) for target in targets})
+    notes += merged(
+        {target.name: target.censored.notes(target.given, target.known_range) for target in targets}
+    )
     notes += merged(slips) + [note for target in targets for note in _update_note(target)]
     return Fitted(training, targets, test, notes)

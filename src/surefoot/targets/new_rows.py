@@ -7,8 +7,11 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from surefoot.arrays import Floats, Table
+from surefoot.arrays import Floats, Ints, Table
+from surefoot.columns.cells import NUMBER
+from surefoot.columns.marks import limits_in
 from surefoot.estimator import row_labels
 from surefoot.forecasts.forecast import Forecast
 from surefoot.lazy import lazy
@@ -51,6 +54,15 @@ class NewRows:
     def table(self) -> pd.DataFrame:
         """The model's columns of `X`, in its order."""
         return pd.DataFrame(self.test.columns_.select(self.X), copy=False)
+
+    @lazy
+    def limited(self) -> dict[int, Ints]:
+        """The marks of each number column that has cells such as <20."""
+        if isinstance(self.X, np.ndarray) or sparse.issparse(self.X):
+            return {}
+        kinds = zip(self.test.columns_.kinds, self.table.dtypes, strict=True)
+        spelt = [j for j, (kind, held) in enumerate(kinds) if kind == NUMBER and held.kind == "O"]
+        return {j: found[1] for j in spelt if (found := limits_in(self.table.iloc[:, j]))}
 
     def tested_at_once(self, n_jobs: int | None) -> "NewRows":
         return self if self.is_tested else self.knowing(self.test.test_encoded(self.rows, n_jobs))

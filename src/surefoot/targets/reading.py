@@ -15,7 +15,7 @@ from surefoot.lazy import lazy
 from surefoot.primitives.word_weights import WordWeights
 from surefoot.stored import stored
 from surefoot.targets.new_rows import NewRows
-from surefoot.wording import clipped
+from surefoot.wording import clipped, short
 
 
 class Read(NamedTuple):
@@ -24,6 +24,18 @@ class Read(NamedTuple):
     rows: Floats
     doubts: dict[int, Floats]
     remarks: dict[int, list[str]]
+
+
+def _doubt_limits(new: NewRows, j: int, read: Read) -> None:
+    """A cell such as <20 could be any of the values that training had under 20."""
+    x, marks, known = new.rows[:, j], new.limited[j], np.sort(new.test.reference_.table[:, j])
+    known = known[~np.isnan(known)]
+    below, through = (np.searchsorted(known, x, side) for side in ("left", "right"))
+    shares = np.where(marks < 0, below, len(known) - through) / max(len(known), 1)
+    read.doubts[j] = np.minimum(2 * shares, 1) * (marks != 0)
+    for i in np.flatnonzero(read.doubts[j] > 0.02).tolist():
+        text = f"{new.test.columns_.names[j]} is only a limit, and is read as {short(x[i])}"
+        read.remarks.setdefault(i, []).append(text)
 
 
 @stored("reader")
@@ -71,6 +83,8 @@ class Reader:
         rows[:, graded] = np.where(rows[:, graded] == UNSEEN, np.nan, rows[:, graded])
         doubts = {own.column: own.doubts(new.rows) for own in new.test.wordings_}
         read = Read(rows, doubts, {})
+        for j in new.limited:
+            _doubt_limits(new, j, read)
         if self.borrows:
             for j in np.flatnonzero((known >= FEWEST_CATEGORIES) & (rows == UNSEEN).any(axis=0)):
                 self._borrow(new, int(j), read)

@@ -9,9 +9,12 @@ from sklearn.utils import _safe_indexing
 from surefoot.arrays import Bools, Floats, Ints
 from surefoot.calibration.calibration import Calibrated, Calibration
 from surefoot.calibration.cases import Cases, Describer
+from surefoot.calibration.dependence import Dependence
 from surefoot.calibration.drift import Drift
 from surefoot.calibration.record import Record
+from surefoot.columns.cells import DATE
 from surefoot.columns.coordinates import Coordinates
+from surefoot.columns.encoding import Columns
 from surefoot.columns.marks import AT_LEAST, AT_MOST, EXACT, even_shares
 from surefoot.columns.training import TrainingRows
 from surefoot.engine.threads import map_blocks
@@ -60,6 +63,7 @@ class Target:
     example_table: Any = None
     drift: Drift | None = None
     censored: Censored = field(default_factory=Censored.none)
+    kept_dependence: Dependence | None = None  # if the rows that would show it are not kept
 
     @lazy
     def y(self) -> Floats:
@@ -71,7 +75,7 @@ class Target:
 
     @lazy
     def known_range(self) -> Floats:
-        return self.censored.known_range(np.delete(self.given, self.slips))
+        return self.censored.known_range(np.where(np.isnan(self.y), np.nan, self.given))
 
     @lazy
     def describer(self) -> Describer:
@@ -92,6 +96,24 @@ class Target:
         low, high = self.calibration.outcomes.limits.tolist()
         return low, high
 
+    def dependence(self, table: Floats, columns: Columns) -> Dependence:
+        """`table` has the encoded training rows."""
+        if self.kept_dependence is not None:
+            return self.kept_dependence
+        ranked = np.argsort(-self.importances, kind="stable").tolist()
+        categories = [j for j in ranked if columns.n_categories[j] > 1]
+        dates = [j for j in ranked if columns.kinds[j] == DATE]
+        imputed = float(np.nanmean(np.abs(self.y - self.given)))
+        return Dependence.learn(self.record, table, categories, dates, self.roles, imputed)
+
+    @lazy
+    def _n_known(self) -> int:
+        return int(np.isfinite(self.y).sum())
+
+    @lazy
+    def _n_left_out(self) -> int:
+        return len(np.unique(self.record.rows))
+
     def blocks(self, new: NewRows) -> list["Block"]:
         table, read = self.predictor.own_table(new.X), self.reader(new)
         return map_blocks(lambda at: Block(self, new, read, table, at), len(new), 2048, None)
@@ -101,11 +123,11 @@ class Target:
         return TargetForecast(self, self.blocks(new), n_jobs)
 
     def check_coverage(self, coverage: float) -> None:
-        n_rows = int(np.isfinite(self.y).sum())
+        n_rows = self._n_known
         if self.roles.time is not None and n_rows >= FEWEST_PERIODS and coverage <= 0.9:
             return  # A short series cannot be made longer, so its errors' tail is extrapolated.
         check_enough_rows(n_rows, coverage)
-        if (n := len(np.unique(self.record.rows))) < values_needed(coverage):
+        if (n := self._n_left_out) < values_needed(coverage):
             raise InputError(
                 f"A coverage of {100 * coverage:g}% needs {values_needed(coverage):,} calibration "
                 f"rows, and {n:,} of the training rows could be left out as such. Ask for less."
@@ -229,5 +251,6 @@ class TargetForecast(Forecast):
             found.setdefault(i, []).append(self._target.calibration.outcomes.reason(side))
         known = self._target.known_range
         for i, side in np.argwhere((ends[:, 0] - known) * [-1, 1] > 0).tolist():
-            found.setdefault(i, []).append(assumed_tail(side, known[side]))
+            wholly = (ends[i, 0, 1 - side] - known[side]) * (2 * side - 1) >= 0
+            found.setdefault(i, []).append(assumed_tail(side, known[side], wholly))
         return {i: "; ".join(texts) for i, texts in found.items()}

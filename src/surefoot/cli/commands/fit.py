@@ -27,6 +27,10 @@ def fit(
     location: options.Location = None,
     bounds: options.Bounds = None,
     allow_negative: options.AllowNegative = False,
+    without_rows: Annotated[
+        bool,
+        typer.Option("--without-rows", help="Keep no training row, so the file can be handed on."),
+    ] = False,
     ignore: options.Ignore = None,
     number: options.Numbers = None,
     date: options.Dates = None,
@@ -39,7 +43,8 @@ def fit(
 ) -> None:
     """Fit once, for predict --model and check --model.
 
-    The model file holds the training data. Share it only as you would share that data.
+    Unless --without-rows is given, the model file holds the training data. Share it only as you
+    would share that data.
 
     \b
     Example:
@@ -54,7 +59,7 @@ def fit(
     from surefoot.cli.terminal import say
     from surefoot.files.training import Roles
     from surefoot.report.alarms import model_warnings
-    from surefoot.saved.archive import TRAINING_DATA, check_model_destination, write_model
+    from surefoot.saved.archive import check_model_destination, notice_for, write_model
 
     check_model_destination(output, [train])
     roles = Roles(
@@ -65,9 +70,15 @@ def fit(
     with open_job(Paths(None, train, None, None, sheet), roles, spelling) as job:
         assert job.training is not None
         model = fit_model(
-            job.training, method or "auto", level or 0.05, allow_negative, limits, holidays
+            job.training,
+            method or "auto",
+            level or 0.05,
+            allow_negative,
+            limits,
+            holidays,
+            not without_rows,
         )
         with alone_with(output):
             write_model(model, job.training.schema, output)
         job.summarise(notes_of(model), model_warnings(model, {}))
-    say(f"Wrote {output}. {TRAINING_DATA}")
+    say(f"Wrote {output}. {notice_for(model)}")

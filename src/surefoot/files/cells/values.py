@@ -56,11 +56,13 @@ class ValueReader:
         self.training = training if training is not None and alike else Schema()
         self.marks: dict[int, str] = {}
         self.orders: dict[int, str] = {}
+        self.limited: set[int] = set()  # the columns that have had cells such as <20
 
     def numbers(self, cells: Cells, place: int, advice: str = "") -> tuple[np.ndarray, str]:
         """The values, with NaN for missing values, and their unit."""
         values, unit, marks = self.limits(cells, place, advice)
         if marks.any():
+            self.limited.add(place)
             note(
                 self.source.notes,
                 f"{self.source.label}: in {self.source.names[place]!r}, {HOW_READ}.",

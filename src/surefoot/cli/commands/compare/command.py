@@ -70,6 +70,8 @@ def compare(
         training.marks != 0, "is only a limit, and methods are compared on exact targets."
     )
     notes = [*describe_training(training, one_sheet=False), *source.notes]
+    if training.schema.texts:
+        notes.append("In the ranking only auto uses the free text. With predict, all methods do.")
     for line in notes:
         say(line)
     models = candidates.our_methods(SETTINGS["n_jobs"])
