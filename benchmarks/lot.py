@@ -88,7 +88,7 @@ def ball(random, seed):
     return random._replace(kind="ball", is_new=(distances <= distances.quantile(0.1)).to_numpy())
 
 
-def _judged(split, ends):
+def judged(split, ends):
     """A score under a hundredth of the target's standard deviation counts as that much."""
     y = split.y[split.is_new]
     return interval_coverage(y, ends), max(interval_score(y, ends, COVERAGE), split.y.std() / 100)
@@ -97,7 +97,7 @@ def _judged(split, ends):
 def peers_on(split):
     A, B = as_filled_numbers(split.X[~split.is_new], split.X[split.is_new])
     y = split.y[~split.is_new]
-    return {name: _judged(split, peer(A, y, B, COVERAGE)) for name, peer in PEERS.items()}
+    return {name: judged(split, peer(A, y, B, COVERAGE)) for name, peer in PEERS.items()}
 
 
 def one_table(package, item, seed):
@@ -110,7 +110,7 @@ def one_table(package, item, seed):
         records.append({"table": split.table, "kind": split.kind, "flagged": found.flagged.mean()})
         if split.kind == "ball":
             continue
-        ours = _judged(split, found[["lower", "upper"]].to_numpy())
+        ours = judged(split, found[["lower", "upper"]].to_numpy())
         theirs = peers_on(split)
         best = min(score for _, score in theirs.values())
         rows = "random" if split.kind == "random" else "carved"

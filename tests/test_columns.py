@@ -60,7 +60,7 @@ def test_limits():
         Columns.learn(pd.DataFrame({"id": np.arange(limits.MAX_CATEGORIES + 1).astype(str)}))
 
 
-@pytest.mark.parametrize("X", [pd.Series([1, "a"]), {"a": [1, 2]}, np.arange(3), None])
+@pytest.mark.parametrize("X", [pd.Series([1, "a"]), {"a", "b"}, np.arange(3), None])
 def test_what_is_no_table_is_refused(X):
     with pytest.raises(InputError, match="must be a table of rows and columns"):
         Columns.learn(X)

@@ -30,6 +30,7 @@ from surefoot.columns.public_holidays import Holidays
 from surefoot.columns.response import as_groups, as_sample_weight
 from surefoot.columns.responses import Labels, Responses, as_labels
 from surefoot.columns.training import TrainingRows, identifies
+from surefoot.engine.threads import serial_blas
 from surefoot.errors import InputError
 from surefoot.estimator import all_or_nothing, row_labels, seed_from, whole_number
 from surefoot.forecasts.forecast import Forecast
@@ -421,8 +422,10 @@ class SurefootRegressor(IntervalRegressor):
 
         With several targets, the first three come for each, as `fat_prediction` and so on.
         """
-        new = self.new_rows(X).tested_at_once(self.n_jobs)
-        return new.assessment(self.forecast(new), self.target_names_, coverage, joint)
+        new = self.new_rows(X)
+        with serial_blas():
+            new = new.tested_at_once(self.n_jobs)
+            return new.assessment(self.forecast(new), self.target_names_, coverage, joint)
 
     def explain(self, X: Table) -> pd.DataFrame:
         """`SparsityTest.explain` for these rows."""
@@ -461,7 +464,7 @@ class SurefootRegressor(IntervalRegressor):
     def contributions(self, X: Table) -> pd.DataFrame:
         """A `baseline`, and what each predictor adds to it. A row sums to its prediction."""
         new, test = self.new_rows(X), self.sparsity_test_
-        return self._for_each(lambda target: Contributions(target, test, self.n_jobs).table(new))
+        return self._for_each(lambda target: Contributions.of(target, test, self.n_jobs).table(new))
 
     def comparables(self, X: Table, n: int = 3) -> pd.DataFrame:
         """The `n` most similar training rows for each row, under that row's label.

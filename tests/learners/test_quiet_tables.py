@@ -118,6 +118,7 @@ def test_a_fold_taken_from_the_whole_fit_is_a_fit_without_it(monkeypatch):
         return quick
 
     monkeypatch.setattr(gp, "_without_a_fold", both)
+    monkeypatch.setattr(gp, "_inducing", lambda task: None)  # So smooth a curve needs few points.
     SurefootRegressor().fit(X, y, sample_weight=weights)
     assert sum(compared) >= 420
 

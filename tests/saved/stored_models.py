@@ -126,7 +126,11 @@ CALIBRATED = {
     "weights_skewed": _calibrated("tax", None, WEIGHTS, location_columns=("lon", "lat")),
     "lightgbm": _large,
 }
-SINCE_FORMAT_3 = {"series": _series, "text": _worded_and_censored}
+SINCE_FORMAT_3 = {
+    "series": _series,
+    "text": _worded_and_censored,
+    "without_rows": _calibrated(keep_rows=False),
+}
 CLASSICAL = {
     "forest": _classical(sf.ForestRegressor(10)),
     "tree": _classical(sf.TreeRegressor()),

@@ -6,6 +6,7 @@ columns act alone or in pairs. Each column's mean credit over training rows goes
 """
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,15 @@ def _typical(
 
 
 class Contributions:
+    @classmethod
+    def of(cls, target: Target, test: SparsityTest, n_jobs: int | None) -> "Contributions":
+        """The baseline takes longer than a row does, so it is kept with the target."""
+        found = vars(target).get("_contributions")
+        if found is None or found.test is not test:
+            found = vars(target)["_contributions"] = cls(target, test, n_jobs)
+        found.n_jobs = n_jobs if target.predictor.thread_safe else None
+        return cast(Contributions, found)
+
     def __init__(self, target: Target, test: SparsityTest, n_jobs: int | None) -> None:
         self.target, self.test, self.columns = target, test, test.columns_
         self.n_jobs = n_jobs if target.predictor.thread_safe else None
@@ -128,9 +138,9 @@ class Contributions:
             return np.empty(0), new.rows
         table = None if target.example_table is None else target.predictor.own_table(new.X)
         found = self.scale * (self._credits(target.reader(new).rows, table)[0] - self.usual)
-        fitted = means = replace(target, drift=None).forecast(new, self.n_jobs).mean()
+        fitted = means = target.forecast(new, self.n_jobs).mean()
         if target.drift is not None:
-            means = target.forecast(new, self.n_jobs).mean()
+            fitted = replace(target, drift=None).forecast(new, self.n_jobs).mean()
         # What calibration and the limits changed is shared out by the size of each contribution.
         sizes, rest = np.abs(found), fitted - self.baseline - found.sum(axis=1)
         found += rest[:, None] * sizes / (sizes.sum(axis=1, keepdims=True) + 1e-300)

@@ -56,7 +56,9 @@ def _as_they_could_have_been(
     ]
     tiled = {name: np.tile(own, len(shifts)) for name, own in vars(known).items() if np.ndim(own)}
     tiled["weights"] /= len(shifts)
-    return LeftOut(Cases.joined(cases), **tiled), Sizes(*np.tile(sizes, len(shifts)))
+    return LeftOut(Cases.joined(cases), least=known.least, **tiled), Sizes(
+        *np.tile(sizes, len(shifts))
+    )
 
 
 def calibrate(

@@ -114,7 +114,7 @@ def learn_shape(
     `unrounded` is their `z`, spread over what rounds to it. `undo` gives the target's values.
     """
     cases, weights = known.cases, known.weights
-    standard = (known.z - cases.centres) / sizes.whole
+    standard: Floats = (known.z - cases.centres) / sizes.whole
     standard, z, unrounded = (blurred(own, known.least) for own in (standard, known.z, unrounded))
     errors = steady_quantiles(standard, weights, LEVELS)
     shape = Shape(

@@ -38,10 +38,9 @@ def collected(X: Table) -> Table:
 
     A dictionary is a row, and a list of them is a table. So is a dictionary of columns.
     """
-    if isinstance(X, Mapping) and X and all(map(is_list_like, X.values())):
-        return pd.DataFrame(X)
-    if isinstance(X, Mapping):
-        X = [X]
+    if isinstance(X, Mapping) and not sparse.issparse(X):
+        are_columns = X and all(map(is_list_like, X.values()))
+        X = pd.DataFrame(X) if are_columns else [X]
     if isinstance(X, list | tuple) and len(X) and all(isinstance(row, Mapping) for row in X):
         return pd.DataFrame(list(X))
     frame = X if isinstance(X, pd.DataFrame | np.ndarray) else nw.from_native(X, pass_through=True)
@@ -160,6 +159,8 @@ def as_numbers(cells: pd.Series, kind: str, name: str, zone: str | None = None) 
 
     Times are those on the clocks of the `zone`, or of UTC.
     """
+    if kind != DATE and isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub":
+        return np.asarray(cells.array, np.float64)
     if not cells.notna().any():
         return np.full(len(cells), np.nan)
     if isinstance(cells.dtype, pd.CategoricalDtype):

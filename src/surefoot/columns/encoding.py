@@ -97,7 +97,9 @@ def _check_size(n_rows: int, n_columns: int) -> None:
 
 
 def _has_names(table: pd.DataFrame | Floats) -> bool:
-    return isinstance(table, pd.DataFrame) and any(isinstance(c, str) for c in table.columns)
+    return isinstance(table, pd.DataFrame) and any(
+        isinstance(c, str) for c in table.columns.tolist()
+    )
 
 
 @stored("columns")
@@ -225,8 +227,8 @@ class Columns:
         return list(known[np.nan_to_num(codes, nan=-1).astype(np.int64)])
 
     @lazy
-    def _known(self) -> dict[int, pd.Index]:
-        return {j: pd.Index(own, dtype=object) for j, own in enumerate(self.categories) if own}
+    def _codes(self) -> list[dict[str, int]]:
+        return [{name: code for code, name in enumerate(own)} for own in self.categories]
 
     @property
     def coded(self) -> list[int]:
@@ -254,13 +256,15 @@ class Columns:
         """Our columns of `X`, in our order: by name if both sides have names, else by place."""
         table = X if sparse.issparse(X) else as_frame_or_numbers(X)
         if self.named and isinstance(table, pd.DataFrame) and _has_names(table):
-            given = [str(name) for name in table.columns]
+            given = [str(name) for name in table.columns.tolist()]
+            if given == self.names and len(set(given)) == len(given):
+                return table
             counts = Counter(given)
             if missing := [name for name in self.names if not counts[name]]:
                 raise InputError(f"The new rows lack the column {', '.join(map(repr, missing))}.")
             if doubled := [name for name in self.names if counts[name] > 1]:
                 raise InputError(f"More than one column is called {doubled[0]!r}.")
-            return table if given == self.names else table.iloc[:, [*map(given.index, self.names)]]
+            return table.iloc[:, [*map(given.index, self.names)]]
         if table.shape[1] != self.n_given:
             raise InputError(
                 f"X has {table.shape[1]} features, but {model} is expecting "
@@ -273,12 +277,16 @@ class Columns:
     def encode(self, X: Table, model: str = "the model") -> Floats:
         """`X` as a new C-ordered array of floats, `(n, p)`."""
         table = self.select(X, model)
-        if isinstance(table, np.ndarray) and set(self.kinds) <= {NUMBER, BOOLEAN}:
-            rows = np.array(table, order="C")
+        if (
+            set(self.kinds) <= {NUMBER, BOOLEAN}
+            and (cells := np.asarray(table)).dtype.kind in "fiu"
+        ):
+            rows = np.array(cells, np.float64, order="C")
         else:
             rows = np.empty(table.shape)
-            for j, (_, cells) in enumerate(pd.DataFrame(table).items()):
-                rows[:, j] = self._encode_column(j, cells)
+            frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
+            for j, (_, own) in enumerate(frame.items()):
+                rows[:, j] = self._encode_column(j, own)
         too_large = np.abs(rows) > limits.LARGEST_NUMBER
         if too_large.any():
             i, j = np.argwhere(too_large)[0]
@@ -293,13 +301,12 @@ class Columns:
             cells = as_moments(cells, self.spellings[j], self.names[j])
         if self.kinds[j] not in LISTED:
             return as_numbers(cells, self.kinds[j], self.names[j], self.zones.get(j))
-        places, values = pd.factorize(_texts(cells) if self.kinds[j] == TEXT else cells)
-        known = self._known.get(j, pd.Index([], dtype=object))
+        places, values = (_texts(cells) if self.kinds[j] == TEXT else cells).array.factorize()
+        values, known = np.asarray(values, object), self._codes[j]
         if pd.api.types.infer_dtype(values) == "boolean":  # a file may have spelt them TRUE or true
             spelt = {category.lower(): category for category in reversed(known)}
-            values = [spelt.get(str(value).lower(), value) for value in values]
-        codes = known.get_indexer(pd.Index([label(value) for value in values], dtype=object))
-        codes = np.append(codes, np.nan)
+            values = np.array([spelt.get(str(value).lower(), value) for value in values], object)
+        codes = np.array([*(known.get(label(value), UNSEEN) for value in values), np.nan])
         if j in self.pooled:
             codes[codes == UNSEEN] = len(known) - 1
         if self.kinds[j] == TEXT and len(new := np.flatnonzero(codes == UNSEEN)):

@@ -1,6 +1,8 @@
 """Cholesky factors and inverses. SciPy's wrappers of these routines would stop other threads."""
 
 import ctypes
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numba.extending import get_cython_function_address
@@ -10,9 +12,14 @@ from surefoot.arrays import Floats
 JITTER = 1e-12  # for each row, of the largest diagonal entry: more than rounding can take away
 
 
+@cache
+def _routine(library: str, name: str, n_arguments: int) -> Callable[..., None]:
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
+
+
 def _call(library: str, routine: str, *arguments: object) -> None:
-    address = get_cython_function_address(f"scipy.linalg.cython_{library}", routine)
-    ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arguments))(address)(*arguments)
+    _routine(library, routine, len(arguments))(*arguments)
 
 
 def _in_place(routine: str, matrix: Floats, *flags: bytes) -> None:

@@ -28,7 +28,7 @@ def map_threads(
 ) -> list[Result]:
     """`work` on each piece. `n_jobs` means what it does in joblib."""
     # joblib's own pool polls every 10 ms, which is longer than a small forest takes.
-    n_threads = min(count_threads(n_jobs), len(pieces))
+    n_threads = min(count_threads(n_jobs), len(pieces)) if len(pieces) > 1 else 1
     if n_threads <= 1:
         return [work(piece) for piece in pieces]
     waiting, results, errors = enumerate(pieces), dict[int, Result](), dict[int, BaseException]()

@@ -13,7 +13,7 @@ from surefoot.errors import InputError
 from surefoot.lazy import lazy
 
 # Cells rather than rows, so that a block of a wide table is no larger than one of a narrow table.
-BLOCK_CELLS = 500_000
+BLOCK_CELLS = 120_000
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from surefoot.stored import stored
 
 
 @stored("tie")
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Tie:
     """Rows are tied if they agree in `columns`, and in the group if `grouped`.
 

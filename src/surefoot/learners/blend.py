@@ -167,9 +167,10 @@ class Blend:
             values[:, k] = part(self._near(pooled, part.reach), base)
             reaches[k] = part.reach
         changes = slopes[:, None] * np.maximum(distances[:, None] - reaches, 0)
-        at_edge, at_row = self.transform(self.line(self.coordinates.derived(encoded))).T
+        derived = self.coordinates.derived(encoded)
+        at_edge, at_row = self.transform(self.line(derived)).T
         values[:, PLAIN] = at_edge
-        stranded = self._stranded(encoded)
+        stranded = self._stranded(derived)
         changes[:, PLAIN] = (at_row - at_edge) * (1 - stranded)
         terms = {"below a logarithm": Term(stranded, 3.0, DIRECT)}
         in_time = np.arange(values.shape[1]) != PLAIN
@@ -193,9 +194,9 @@ class Blend:
         found[:, -1] = np.log(self.offsets(rows).variances)
         return found
 
-    def _stranded(self, encoded: Floats) -> Floats:
+    def _stranded(self, derived: Floats) -> Floats:
         """The plain line finds a product by logarithms. Past zero, its share has no answer."""
-        below = self.line.axes.below_floors(self.coordinates.derived(encoded))
+        below = self.line.axes.below_floors(derived)
         return np.asarray(below * self.weights[PLAIN] ** 2)
 
     def _weights_for(self, rows: Floats) -> Floats:

@@ -45,6 +45,7 @@ CROWD = 25  # rows in a square of a map. More get no more say, lest one town cho
 LEAST_WEIGHT = 0.03  # a part with less is not grown again
 LEAST_GAIN = 0.01  # in squared error, for a part to be kept on a large table
 PRUNED_FROM = 1000  # rows. Fewer cannot tell so small a gain, and take little time
+JUDGED_ON = 1200  # left-out rows are enough to tell which parts the other folds can do without
 USUALLY_FOLLOWED, SHRINK_PARTS, SHRINK_FOLLOWED = 0.75, 0.003, 0.2
 SHRINK_TO_SERIES = 10  # in rows. A short history cannot show that following it is best
 # These were tuned on the tails of tables drawn by lot.
@@ -248,7 +249,12 @@ class BlendLearner:
 
     def _weigh_small(self) -> Mixture:
         ordinary = self.plan.ordinary
-        every = self._grown(ordinary, np.ones(len(NAMES)))
+        n_held = np.cumsum([len(self.plan.folds[i].held) for i in ordinary])
+        first = ordinary[: np.searchsorted(n_held, JUDGED_ON) + 1]
+        used: Floats = np.ones(len(NAMES))
+        if len(first) < len(ordinary) and not self.plan.numbers(LATER):
+            used = self._pruned(self._grown(first, used), *self._pooled(first))
+        every = self._grown(ordinary, used)
         mixture = self._weigh_on(ordinary, every)
         if len(self.z) >= PRUNED_FROM:
             with_series = mixture.parts + every.parts * np.isin(NAMES, [SERIES])

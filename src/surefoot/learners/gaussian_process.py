@@ -10,9 +10,9 @@ from surefoot.arrays import Floats
 from surefoot.engine.cholesky import cholesky, inverse_of, whitened, whitening
 from surefoot.engine.correlations import ROUGH, SMOOTHEST
 from surefoot.engine.process import Covariance, likeliest
-from surefoot.folds.plan import MOST_REHEARSED
 from surefoot.learners.factor_levels import FactorLevels
 from surefoot.learners.part import Part, Task
+from surefoot.neighbours import Neighbours
 from surefoot.primitives.basis import SURFACE
 from surefoot.primitives.expansion import KernelExpansion
 
@@ -142,7 +142,11 @@ def _inducing(task: Task) -> Floats | None:
     covariance = process.covariance
     points = process.view(task.sample(MOST_ROWS).rows)
     _, pivots, rank, _ = lapack.dpstrf(covariance(points, points), UNSETTLED * covariance.noise)
-    return points[np.sort(pivots[:rank] - 1)] if 0 < rank <= MOST_ROWS / 2 else None
+    return (
+        points[np.sort(pivots[:rank] - 1)]
+        if 0 < rank <= min(MOST_ROWS / 2, task.n_table / 3)
+        else None
+    )
 
 
 def _through(points: Floats, task: Task) -> KernelExpansion:
@@ -154,6 +158,7 @@ def _through(points: Floats, task: Task) -> KernelExpansion:
     roots = np.sqrt(task.weights / task.weights.mean())
     z = (task.z - task.base.offsets) * roots
     gram, moments = np.zeros((m, m)), np.zeros(m)
+    nearest = Neighbours(covariance.stretched(points))
     for start in range(0, len(z), MOST_ROWS):
         at = slice(start, start + MOST_ROWS)
         features = whitened(lower, covariance(process.view(task.rows[at]), points))
@@ -161,7 +166,10 @@ def _through(points: Floats, task: Task) -> KernelExpansion:
         gram += features.T @ features
         moments += z[at] @ features
     dual = cho_solve((cholesky(gram, covariance.noise), True), moments) @ np.tril(lower)
-    return replace(process, points=points, dual=dual, weights=np.full(m, len(z) / m))
+    # Each point stands for the rows nearest to it, so the variance grows where there are none.
+    some = covariance.stretched(process.view(task.sample(MOST_ROWS).rows))
+    counts = np.bincount(nearest.query(some, 1)[1][:, 0], minlength=m) * len(z) / len(some)
+    return replace(process, points=points, dual=dual, weights=counts + 1e-3)
 
 
 def _wins_on_a_sample(task: Task) -> bool:
@@ -177,7 +185,7 @@ def _process(task: Task) -> KernelExpansion | None:
         rows = task.sample(task.least * MOST_MEANS).rows
         return _through(task.tuned(tune).process.means_of(rows, task.least), task)
     is_promising = task.n_table <= MOST_ROWS or _wins_on_a_sample(task)
-    points = task.tuned(_inducing) if task.n_table > MOST_REHEARSED else None
+    points = task.tuned(_inducing) if task.n_table > MOST_TUNING_ROWS else None
     if points is not None and (is_promising or len(points) <= FEW_INDUCING):
         return _through(points, task)
     if not is_promising:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surefoot.arrays import Bools, Floats, Ints
+from surefoot.engine.cholesky import cholesky, whitening
 
 N_UPDATES = 6
 # A weak prior keeps each penalty off zero and infinity, where small tables overfit.
@@ -40,15 +41,20 @@ class Ridge:
             penalties[: len(start.penalties)] = start.penalties
         for update in range(N_UPDATES + 1):
             penalties[0] = 1e-6  # the intercept
-            inverse = np.linalg.inv(gram + np.diag(penalties))
-            coefficients = inverse @ moments
+            root = np.tril(
+                whitening(cholesky(gram.copy(), penalties))
+            )  # The inverse is root' root.
+            coefficients = root @ moments @ root
             noise = max(float(squares - coefficients @ moments) / n, 1e-10)
             if update < N_UPDATES:
-                used = np.bincount(groups, 1 - penalties * np.diag(inverse)) + PRIOR_WEIGHT
+                used = (
+                    np.bincount(groups, 1 - penalties * np.einsum("ij,ij->j", root, root))
+                    + PRIOR_WEIGHT
+                )
                 explained = np.bincount(groups, coefficients**2) / noise
                 ratios = used / (explained + PRIOR_WEIGHT / (PRIOR_PENALTY * sizes))
                 penalties = np.maximum(ratios, 1e-7 * n * sizes)[groups]
-        log_determinant = -np.linalg.slogdet(inverse)[1] - np.log(penalties).sum()
+        log_determinant = -2 * np.log(np.diag(root)).sum() - np.log(penalties).sum()
         return cls(penalties, float(-(n * np.log(noise) + log_determinant) / 2))
 
     def solve(self, gram: Floats, moments: Floats) -> Floats:

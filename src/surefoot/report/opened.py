@@ -7,7 +7,7 @@ import numpy as np
 
 from surefoot.answers.comparables import Comparables
 from surefoot.answers.contributions import Contributions
-from surefoot.arrays import Floats
+from surefoot.arrays import Floats, Ints
 from surefoot.columns.encoding import LISTED
 from surefoot.columns.words import opening
 from surefoot.errors import InputError
@@ -92,7 +92,7 @@ class Opening:
         columns, rows = test.columns_, test.columns_.encode(kept.X)
         if finder is None:  # Also for a model without its rows, which has no nearest ones.
             found, shares = test.explain(kept.X), test.relevance_
-            nearest = np.array(found["nearest_rows"].tolist(), np.int64)
+            nearest: Ints = np.array(found["nearest_rows"].tolist(), np.int64)
         else:
             found, shares = test.reasons(kept.X), finder.shares
             nearest = finder.find(kept.X, self.n_comparables)[1]

@@ -17,7 +17,7 @@ from surefoot.report.points import Point
 from surefoot.sparsity.batch import BatchCounts
 from surefoot.targets.new_rows import NewRows
 
-MOST_CELLS = 20_000_000  # of the rows with outcomes; of more, a random sample is audited
+MOST_CELLS = 2_000_000  # of the rows with outcomes; of more, a random sample is audited
 
 
 class Review:

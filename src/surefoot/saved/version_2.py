@@ -152,7 +152,7 @@ ADDED: dict[str, Callable[[], dict[str, Any]]] = {
     "schema": lambda: {"local_times": {}},
     "SparsityTest": lambda: {"wordings_": []},
 }
-ADDED_SETTINGS = {
+ADDED_SETTINGS: dict[str, dict[str, Any]] = {
     "SparsityTest": {"text_columns": None},
     "SurefootRegressor": {
         "holidays": None,

@@ -286,11 +286,13 @@ class SparsityTest(TableEstimator):
         rows, evidence = self.reference_.hide(encoded), self.evidence_
         has_labels, explainer = any(self.columns_.categories), Explainer(self.columns_, evidence)
         alpha = self.alpha * self._share_of_views
-        table = pd.DataFrame(self.columns_.select(X) if has_labels else encoded, copy=False)
         is_new = evidence.unseen.by_column(rows, np.full(len(rows), NOBODY)).any(axis=1)
         noted = np.flatnonzero(is_new | (evidence.p_values(scores.max(axis=1)) < alpha))
+        if not (len(noted) or self.period_ or self.wordings_):
+            return {}
+        table = pd.DataFrame(self.columns_.select(X) if has_labels else encoded, copy=False)
         found = dict[int, list[Finding]]()
-        for at in np.split(noted, range(8 * BLOCK_ROWS, len(noted), 8 * BLOCK_ROWS)):
+        for at in (noted[k : k + 8 * BLOCK_ROWS] for k in range(0, len(noted), 8 * BLOCK_ROWS)):
             own = explainer.findings(rows[at], table.iloc[at], scores[at], alpha)
             found.update(zip(at.tolist(), own, strict=True))
         for i, finding in self.period_.findings(self.columns_, encoded) if self.period_ else ():

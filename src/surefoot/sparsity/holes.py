@@ -18,8 +18,10 @@ from surefoot.sparsity.reference import Reference
 from surefoot.sparsity.single import Line, SingleColumns
 
 RING = 60  # rows round a ball that give the density there
+# A ball that takes up less of the volume out to its first few rows is dropped early.
+FIRST_RING, PROMISING = 6, 0.5
 PILE = 0.1  # of the rows
-PAIRED_COLUMNS, TRIPLED_COLUMNS, MOST_POINTS, MOST_PER_VIEW = 8, 4, 10_000, 20
+PAIRED_COLUMNS, TRIPLED_COLUMNS, MOST_POINTS, MOST_PER_VIEW = 8, 4, 7000, 20
 
 
 class Hole(NamedTuple):
@@ -75,11 +77,13 @@ def _balls(view: Balls) -> Iterator[Hole]:
     if n < RING + d + 1 or view.asinh is None:
         return
     centres = _circumcentres(index.points[:: -(-n // MOST_POINTS)])
+    n_tried, first = len(centres), index.query(centres, FIRST_RING + d + 1)[0]
+    centres = centres[(first[:, 0] / first[:, -1]) ** d > PROMISING]
     distances, found = index.query(centres, RING + d + 1)
     radii, offsets = distances[:, 0], index.points[found] - centres[:, None]
     # Under uniformity, the ball's share of the volume out to the ring is Beta(d, RING).
     volumes = (radii / distances[:, -1]) ** d
-    chances = betaincc(d, RING, volumes) * len(centres)
+    chances = betaincc(d, RING, volumes) * n_tried
     axis = np.abs(offsets).argmax(axis=2)
     sides = 2 * axis + (np.take_along_axis(offsets, axis[..., None], 2)[..., 0] > 0)
     emptiest = np.min([(sides == side).sum(axis=1) for side in range(2 * d)], axis=0)

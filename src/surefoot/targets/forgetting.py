@@ -262,8 +262,7 @@ class Forgetting(Fitting):
     def _target(self, target: Target, reference: Reference, order: Ints, numbers: Ints) -> Target:
         outline, rng, blend = self._outline, self._rng, target.inner
         assert isinstance(blend, Blend)
-        given = np.delete(np.arange(len(target.given)), target.slips)
-        given = np.where(np.isin(outline.positions, given), target.given[outline.positions], np.nan)
+        given = np.where(np.isnan(target.y), np.nan, target.given)[outline.positions]
         given = dealt_within(outline.cells, blurred(given), rng)[order]
         used, sides = np.flatnonzero(~np.isnan(given)), np.unique(target.censored.marks)
         marked = used[np.argsort(given[used])[len(used) // 2 :][: len(sides)]]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,14 +54,15 @@ class NewRows:
     @lazy
     def table(self) -> pd.DataFrame:
         """The model's columns of `X`, in its order."""
-        return pd.DataFrame(self.test.columns_.select(self.X), copy=False)
+        table = self.test.columns_.select(self.X)
+        return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
 
     @lazy
     def limited(self) -> dict[int, Ints]:
         """The marks of each number column that has cells such as <20."""
         if isinstance(self.X, np.ndarray) or sparse.issparse(self.X):
             return {}
-        kinds = zip(self.test.columns_.kinds, self.table.dtypes, strict=True)
+        kinds = zip(self.test.columns_.kinds, self.table.dtypes.tolist(), strict=True)
         spelt = [j for j, (kind, held) in enumerate(kinds) if kind == NUMBER and held.kind == "O"]
         return {j: found[1] for j in spelt if (found := limits_in(self.table.iloc[:, j]))}
 
@@ -79,17 +81,19 @@ class NewRows:
         worded: bool = True,
     ) -> pd.DataFrame:
         """The table of `SurefootRegressor.assess`. Unless `worded`, its reasons are empty."""
-        shape, found = (len(self), len(names)), dict[str, Floats]()
+        shape, found = (len(self), len(names)), dict[str, Any]()
         ends, means = forecast.interval(coverage, joint).reshape(*shape, 2), forecast.mean()
         for k, prefix in enumerate(prefixes(names)):
-            found[f"{prefix}prediction"] = np.reshape(means, shape)[:, k]
+            found[f"{prefix}prediction"] = np.reshape(means, shape)[:, k].copy()
             found[f"{prefix}lower"], found[f"{prefix}upper"] = ends[:, k].T
         tested = self.tested(0, len(self))
-        table = pd.DataFrame(found).assign(
-            p_value=tested.p_values,
-            flagged=tested.p_values < self.test.alpha,
-            reason=self.test.sentences(self.X, self.rows, tested, forecast._remarks(ends))
-            if worded
-            else "",
+        found["p_value"], found["flagged"] = (
+            tested.p_values.copy(),
+            tested.p_values < self.test.alpha,
         )
-        return table.set_axis(row_labels(self.X, len(self)))
+        found["reason"] = ""
+        if worded:
+            found["reason"] = self.test.sentences(
+                self.X, self.rows, tested, forecast._remarks(ends)
+            )
+        return pd.DataFrame(found, row_labels(self.X, len(self)), copy=False)

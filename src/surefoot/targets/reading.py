@@ -86,6 +86,7 @@ class Reader:
         for j in new.limited:
             _doubt_limits(new, j, read)
         if self.borrows:
-            for j in np.flatnonzero((known >= FEWEST_CATEGORIES) & (rows == UNSEEN).any(axis=0)):
-                self._borrow(new, int(j), read)
+            has_new = (known >= FEWEST_CATEGORIES) & (rows == UNSEEN).any(axis=0)
+            for j in np.flatnonzero(has_new).tolist():
+                self._borrow(new, j, read)
         return read
