@@ -135,7 +135,7 @@ def report(title, results):
     coverages, ratios = ["Surefoot", "Tobit", "XGBoost"], ["over Tobit", "over XGBoost"]
     by_way = results.assign(**np.log(results[ratios])).groupby("how")
     table = by_way[coverages].mean().join(np.exp(by_way[ratios].mean()))
-    table = table.join(np.exp(by_way[ratios].median()), rsuffix=", median")
+    table = table.join(np.exp(by_way[ratios].median()).add_suffix(", median"))
     table["under .8"] = by_way.Surefoot.agg(lambda seen: np.mean(seen < 0.8))
     show(f"{title}: coverage of the true values at 90%, and our score over each peer's", table)
     show("Our least coverage", results.nsmallest(6, "Surefoot").set_index("table"))

@@ -229,4 +229,6 @@ class Problem:
             return y, None
         levels = np.random.default_rng([self.seed, 2]).uniform(0.5, 1.2, len(self.y))[rows]
         limits = np.where(levels < 1, np.quantile(self.y, np.minimum(levels, 1)), np.inf)
+        if len(np.unique(self.y[: self.n])) < 6:  # Too few values would be left exact for a fit.
+            limits[:] = np.inf
         return np.minimum(y, limits), y > limits

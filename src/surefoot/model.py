@@ -1,9 +1,10 @@
 """The calibrated regressor."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import partial
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +19,10 @@ from surefoot.answers.audit import Audit, Audited, audit
 from surefoot.answers.comparables import Comparables
 from surefoot.answers.contributions import Contributions
 from surefoot.answers.future import future_rows
+from surefoot.answers.settings import Fixed, Goal, Search, limits_of, nothing_meets
 from surefoot.answers.suggestions import suggestions
 from surefoot.answers.totals import Totals, row_values, total_labels
+from surefoot.answers.what_if import as_cells, values_along, varied
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.joint import joint_coverage
 from surefoot.calibration.record import Record
@@ -32,7 +35,7 @@ from surefoot.columns.responses import Labels, Responses, as_labels
 from surefoot.columns.training import TrainingRows, identifies
 from surefoot.engine.threads import serial_blas
 from surefoot.errors import InputError
-from surefoot.estimator import all_or_nothing, row_labels, seed_from, whole_number
+from surefoot.estimator import all_or_nothing, row_labels, seed_from, share, whole_number
 from surefoot.forecasts.forecast import Forecast
 from surefoot.forecasts.several import Forecasts
 from surefoot.foreign import takes_weights
@@ -50,6 +53,9 @@ from surefoot.targets.forgetting import Forgetting, without_rare_categories
 from surefoot.targets.intake import take_in
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Fitted, Target
+from surefoot.wording import free_prefix
+
+WHAT_IF_VALUES = 60
 
 
 @stored("SurefootRegressor")
@@ -274,6 +280,8 @@ class SurefootRegressor(IntervalRegressor):
             raise InputError(
                 "Only the default model can do without its rows, as another may hold them itself."
             )
+        if not self.keep_rows and hasattr(self.sparsity_test, "columns_"):
+            raise InputError("A fitted sparsity_test holds its rows. Give one that is not fitted.")
         if not self.keep_rows and self.time_column is not None:
             raise InputError(
                 "A model with a time column goes on from the latest values, and so needs its rows. "
@@ -501,6 +509,71 @@ class SurefootRegressor(IntervalRegressor):
             seen = Audited(new.rows, own, forecast.mean(), lower, upper, flagged, codes, marks != 0)
             found[target.name] = audit(target, new.test, seen, coverage, len(self.targets_))
         return found if len(found) > 1 else found.popitem()[1]
+
+    def what_if(
+        self, row: Table, column: str | int, values: Any = None, coverage: float = 0.9
+    ) -> pd.DataFrame:
+        """`assess` of one row for each of some `values` of a column, which the table starts with.
+
+        By default they run a little past the training range, to show where the support ends.
+        """
+        if len(new := self.new_rows(row.to_dict() if isinstance(row, pd.Series) else row)) != 1:
+            raise InputError(f"what_if takes one row, and there are {len(new):,}.")
+        columns, j = self.columns_, self.columns_.find(column)
+        if values is None:
+            along = values_along(columns, j, new.test.rows_[:, j], WHAT_IF_VALUES)
+            values = as_cells(columns, j, along)
+        cells = pd.Series(values).reset_index(drop=True).rename(columns.names[j])
+        found = self.assess(varied(new.table, np.zeros(len(cells), np.int64), j, cells), coverage)
+        return pd.concat([cells, found.add_prefix(free_prefix([*found], [cells.name]))], axis=1)
+
+    def find_settings(
+        self,
+        at_least: float | Mapping[str, float] | None = None,
+        at_most: float | Mapping[str, float] | None = None,
+        chance: float = 0.95,
+        minimise: str | None = None,
+        maximise: str | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        candidates: Table | None = None,
+        n: int = 5,
+    ) -> pd.DataFrame:
+        """Up to `n` supported rows whose outcome keeps within limits, with at least this `chance`.
+
+        For several targets, the limits are dictionaries by name. The rows come in order of the
+        predictor or the target to `minimise` or `maximise`, or else of their chance, which allows
+        for the search. They have the `fixed` values, and are chosen from any `candidates`. If none
+        is likely enough, the table is empty, and a warning says so.
+        """
+        columns, names = self._with_rows("settings").columns_, self.target_names_
+        limits, goal = (
+            limits_of(at_least, at_most, names),
+            Goal.of(minimise, maximise, columns, names),
+        )
+        chance, n, held = share(chance, "chance"), whole_number(n, "n"), Fixed(columns, fixed or {})
+        with serial_blas():
+            search = Search(self.targets_, self.sparsity_test_, self.new_rows, limits, goal, chance)
+            table, chances, best = (
+                search.anywhere(held.set, n)
+                if candidates is None
+                else search.among(held.among(candidates), n)
+            )
+        if table.empty:
+            warnings.warn(nothing_meets(chance, best), NoteWarning, stacklevel=2)
+        found = self.assess(table).iloc[:, :-3].assign(chance=chances)
+        found = found.add_prefix(free_prefix([*found], columns.names))
+        return pd.concat([table.set_axis(columns.names, axis=1), found], axis=1)
+
+    def summary(self) -> Any:
+        """What was fitted, in words. Print it, or let a notebook show it."""
+        check_is_fitted(self)
+        return import_module("surefoot.report.summary").summary(
+            self
+        )  # Reports build on this class.
+
+    def report(self, X: Table, y: ArrayLike | None = None, coverage: float = 0.9) -> Any:
+        """The command's report on these rows. A notebook shows it, and `save(path)` writes it."""
+        return import_module("surefoot.report.predictions").report(self, X, y, coverage)
 
     def suggest(self, candidates: Table | None = None, n: int = 5) -> pd.DataFrame:
         """The `n` rows whose measurement would shrink the uncertainty most, the best first.

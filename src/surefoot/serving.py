@@ -14,6 +14,13 @@ from surefoot.model import SurefootRegressor
 from surefoot.saved.archive import load, save
 
 
+def _as_sent(rows: Any) -> Any:
+    """MLflow makes an array of each value in a dictionary, even of a single one."""
+    if isinstance(rows, dict):
+        return {name: np.asarray(own).tolist() for name, own in rows.items()}
+    return [*map(_as_sent, rows)] if isinstance(rows, list) else rows
+
+
 class Served:
     def __init__(self, model: SurefootRegressor) -> None:
         self.model = model
@@ -21,10 +28,8 @@ class Served:
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         from mlflow.exceptions import MlflowException
 
-        if isinstance(rows, dict):  # MLflow has made an array of each value, even of a single one.
-            rows = {name: np.asarray(own).tolist() for name, own in rows.items()}
         try:
-            return self.model.assess(rows, **params or {})
+            return self.model.assess(_as_sent(rows), **params or {})
         except (InputError, TypeError) as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
 

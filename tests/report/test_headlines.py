@@ -46,7 +46,7 @@ def test_dated_rows_are_drawn_against_time_totalled_and_audited(surefoot, opened
     table[1440:].to_csv("new.csv", index=False)
     assert surefoot("fit past.csv --target sales --time day --method linear -o m.surefoot") == 0
     page = opened("predict new.csv --model m.surefoot --total-by day -o out.csv")
-    assert {"sales over time", "Total sales by day"} <= {*page.locator("h2").all_inner_texts()}
+    assert {"sales over time", "Total sales by day"} <= {*page.locator("h2").all_text_contents()}
     page = opened("audit new.csv --model m.surefoot -o out.csv")
     assert page.inner_text("h1") == "The intervals of sales failed for day 2024-05-03."
     assert page.inner_text("figure h2") == "Coverage of sales by period"

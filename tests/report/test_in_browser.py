@@ -36,7 +36,7 @@ def test_the_answer_agrees_with_the_output_and_the_table_sorts(opened):
     assert column(flagged, "Row") == ["5", "7", "6"]
     assert page.inner_text('[aria-sort="descending"]') == "Prediction"
 
-    page.locator("summary").first.click()
+    page.locator(".listing summary").first.click()
     lines = page.locator("details[open] .comparables tr").all()
     heads, areas = (line.inner_text().split("\t") for line in lines[:2])
     assert areas[:2] == ["area (unusual)", "1000"]
@@ -83,7 +83,8 @@ def test_a_saved_model_with_a_time_column_and_a_leak(surefoot, opened):
         assert page.inner_text("h1") == "The new rows differ from the training rows."
         assert "tax may leak the target" in page.locator(".warning").last.inner_text()
         assert "6 rows: sold is beyond its range in training" in page.inner_text("#answer")
-        assert "sold (unusual)2031-01-012020-" in page.text_content("details").replace("\n", "")
+        page.locator(".listing summary").first.click()
+        assert "sold (unusual)2031-01-012020-" in page.text_content(".listing details")
 
 
 def test_the_holes(opened):

@@ -65,11 +65,12 @@ def test_a_small_table_gets_no_stress_test(surefoot, capsys):
 def test_the_digest_counts_every_row_and_keeps_the_loneliest():
     rng = np.random.default_rng(0)
     test = SparsityTest().fit(pd.DataFrame({"x": rng.normal(size=500)}))
-    X, digest = pd.DataFrame({"x": rng.normal(0, 2, 3000)}), Digest(test, [], None, None)
+    X, digest = pd.DataFrame({"x": rng.normal(0, 12, 3000)}), Digest(test, [], [])
     found = test.explain(X)[["p_value", "flagged"]]
     for rows in np.split(np.arange(3000), 3):
-        digest.add(Block(Cells([], rows), X.iloc[rows], None, {}), found.iloc[rows])
-    assert digest.n_flagged == digest.causes.total() == found["flagged"].sum() > MOST_LISTED
+        digest.add(Block(Cells([], rows), X.iloc[rows], None, {}), found.iloc[rows], pd.DataFrame())
+    assert digest.n_flagged == found["flagged"].sum() > MOST_LISTED
+    assert 0 <= digest.n_flagged - digest.causes.total() < len(digest.causes)  # Each is rounded.
     loneliest = np.argsort(found["p_value"].to_numpy(), kind="stable")[:MOST_LISTED]
     assert digest.loneliest.results[" row"].tolist() == loneliest.tolist()
     assert digest.loneliest.X["x"].tolist() == X["x"][loneliest].tolist()

@@ -45,6 +45,8 @@ def test_a_dictionary_is_a_row_and_a_list_of_them_is_a_table(model):
     assert model.predict_total(rows, by="town")["rows"].tolist() == [1, 1]
     with pytest.raises(sf.InputError, match="lack the column 'town'"):
         model.assess({"area": 1, "sold": "2021-03-04", "garden": False})
+    coded = pd.DataFrame({"code": pd.Categorical([2**53 + 1, 7])})
+    assert sf.KNNRegressor(1).fit(coded, [3, 4]).columns_.encode([{"code": 2**53 + 1}, {}])[0] >= 0
     knn = sf.KNNRegressor(1).fit([{"x": 0}, {"x": 1}], [3, 4])
     assert knn.predict({"x": 0.9}).tolist() == [4]
 
@@ -100,6 +102,7 @@ def test_mlflow_serves_it(model, port):
     status, reply = _ask(port, {"dataframe_records": rows, "params": {"coverage": 0.8}})
     assert status == 200
     pd.testing.assert_frame_equal(pd.DataFrame(reply["predictions"]), model.assess(rows, 0.8))
+    assert len(_ask(port, {"inputs": [ROW, ROW]})[1]["predictions"]) == 2
     assert _ask(port, {"inputs": ROW})[1]["predictions"][0]["prediction"] == model.predict(ROW)
 
     for bad, message in (({"area": 1}, "lack the column"), (ROW | {"area": "big"}, "'area' must")):

@@ -156,6 +156,34 @@ def test_several_targets_with_weights_groups_and_censoring():
     assert found["reason"].str.contains("nothing was observed above 90").any()
 
 
+@pytest.mark.parametrize("background", [0, np.nan])
+def test_what_only_one_row_has_teaches_nothing(background, tmp_path):
+    X, y = patients(200, 0)
+    X = X.iloc[:, :4].assign(lone=np.where(np.arange(200) == 3, 731.291, background))
+    X["seen"] = pd.date_range("2020", periods=200)
+    is_known = (X["ward"] != "east") | (np.arange(200) == X["ward"].tolist().index("east"))
+    Y = pd.DataFrame({"a": y, "b": np.where(X["ward"] == "east", y + 60, y)})
+    model = sf.SurefootRegressor(keep_rows=False).fit(
+        X, Y.assign(b=Y["b"].where(is_known.to_numpy()))
+    )
+    sf.save(model, tmp_path / "model")
+    assert not found_among(stored(tmp_path / "model")[1], [731.291, 731.291 / 200], 1e-6)
+    assert abs(np.mean((model.predict(X)[:, 1] - y)[X["ward"] == "east"])) < 15
+    assert model.audit(X, Y)["a"].overall["rows"] == 200
+
+
+def test_rows_cannot_come_in_by_another_way(tmp_path):
+    X, y = patients(60, 0)
+    with pytest.raises(sf.InputError, match="not fitted"):
+        sf.SurefootRegressor(keep_rows=False, sparsity_test=sf.SparsityTest().fit(X)).fit(X, y)
+    with pytest.raises(sf.InputError, match="fitted with its rows"):
+        sf.save(sf.SurefootRegressor().fit(X, y).set_params(keep_rows=False), tmp_path / "model")
+    with pytest.raises(sf.InputError, match="differ from the commonest"):
+        sf.SurefootRegressor(keep_rows=False).fit(X, 1.0 * (np.arange(60) == 0))
+    with pytest.raises(sf.InputError, match="a tenth of the weight"):
+        sf.SurefootRegressor(keep_rows=False).fit(X, y, sample_weight=[60] + [1] * 59)
+
+
 def test_the_command(tmp_path, monkeypatch, capsys):
     def run(line):
         with pytest.raises(SystemExit) as stop:

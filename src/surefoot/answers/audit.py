@@ -20,12 +20,20 @@ from surefoot.targets.target import Target
 from surefoot.wording import clipped, count, short
 
 FEWEST_ROWS, MOST_COLUMNS, MOST_WORDED = 10, 100, 8
+TOO_WIDE = 0.33  # 95% limits on the coverage, as from fewer than about 15 outcomes
+UNDECIDED = "There are too few outcomes to tell whether the intervals hold."
 LIMITS, EVERY = 0.95, ("(all)", "rows")
 # The chances of a false finding, overall and in any segment or period.
 OVERALL_LEVEL, PARTS_LEVEL = 0.015, 0.035
 # A sound model's coverage in a segment is itself a little off, as it was calibrated on so many
 # rows: half of those that were left out there, within these limits.
 LEAST_CALIBRATED, MOST_CALIBRATED = 100, 400
+
+
+def segment_name(column: str, segment: str) -> str:
+    if column == "(flag)":
+        return "rows that are " + segment
+    return f"{'predictions of' if column == '(prediction)' else clipped(column)} {clipped(segment)}"
 
 
 class Audited(NamedTuple):
@@ -80,6 +88,12 @@ class Audit:
         """All that fails beyond chance, the surest first. A sound model has any 5% of the time."""
         return self.table.query("failed").sort_values("p_value", kind="stable")
 
+    @property
+    def is_undecided(self) -> bool:
+        """Whether nothing failed only because there are too few outcomes for anything to."""
+        own = self.overall
+        return bool(self.findings.empty and own["coverage_high"] - own["coverage_low"] > TOO_WIDE)
+
     def summary(self) -> str:
         own = self.overall
         lean = "too high" if own["bias"] > 0 else "too low"
@@ -100,7 +114,7 @@ class Audit:
         """The findings in segments and periods, in words."""
         found = self.table[1:].query("failed").sort_values("p_value", kind="stable")
         lines = [
-            f"{clipped(column)} {clipped(segment)}: held {own['coverage']:.0%} of "
+            f"{segment_name(column, segment)}: held {own['coverage']:.0%} of "
             f"{count(own['rows'], 'row')}, with predictions {short(abs(own['bias']))} too "
             f"{'high' if own['bias'] > 0 else 'low'} on average"
             for (column, segment), own in zip(
@@ -115,7 +129,8 @@ class Audit:
             return "\n".join(
                 [*lines, "They failed beyond chance in:", *(f"  {f}" for f in failures)]
             )
-        return "\n".join([*lines, "No segment or period failed beyond chance."])
+        last = UNDECIDED if self.is_undecided else "No segment or period failed beyond chance."
+        return "\n".join([*lines, last])
 
 
 class _Judge:

@@ -32,20 +32,22 @@ def _step(values: Floats, kind: str) -> float:
     return float(10 ** np.floor(np.log10(np.ptp(values)) - 3))
 
 
-def _possible(drawn: Floats, known: Floats, kind: str) -> Floats:
-    """The nearest values that the column can take."""
+def possible(drawn: Floats, known: Floats, kind: str, inside: bool = True) -> Floats:
+    """The nearest values that the column can take, `inside` its range or also beyond."""
     values = np.unique(known)
     steps, is_whole = np.diff(values), not (values % 1).any()
     is_count = is_whole and len(values) <= FEW_VALUES and steps.min(initial=1) <= 2
     is_monthly = kind == DATE and steps.min(initial=1) >= 7
     if kind == BOOLEAN or not len(steps) or is_monthly or (is_count and values.tolist() != [-1, 1]):
-        return np.asarray(values[np.searchsorted((values[1:] + values[:-1]) / 2, drawn)])
+        nearest = values[np.searchsorted((values[1:] + values[:-1]) / 2, drawn)]
+        is_within = inside | ((values[0] <= drawn) & (drawn <= values[-1]))
+        return np.where(is_within, nearest, drawn.round() if is_whole else drawn)
     step = _step(values, kind)
     origin = values[0] if is_whole else 0
     rounded = (origin + np.rint((drawn - origin) / step) * step).round(
         max(0, 2 - int(np.log10(step))) + 6 * (kind == DATE)
     )
-    return np.clip(rounded, values[0], values[-1])
+    return np.clip(rounded, values[0], values[-1]) if inside else np.asarray(rounded)
 
 
 def _keeps_relations(drawn: Floats, rows: Floats) -> np.ndarray:
@@ -81,7 +83,21 @@ def _in_the_box(rows: Floats, kinds: list[str]) -> Floats:
         missing = np.isnan(found[:, j])
         found[missing, j] = rng.choice(rows[known[:, j], j], missing.sum())
         if not is_category[j]:
-            found[:, j] = _possible(found[:, j], rows[known[:, j], j], kinds[j])
+            found[:, j] = possible(found[:, j], rows[known[:, j], j], kinds[j])
+    return found
+
+
+def nearby(rows: Floats, known: Floats, kinds: list[str], n: int, reach: float) -> Floats:
+    """`n` rows near to these. Each number moves by about a share `reach` of its range."""
+    rng, found = np.random.default_rng(0), rows[np.arange(n) % len(rows)]
+    numbers = np.flatnonzero(~np.isin(kinds, [CATEGORY, TEXT]) & ~np.isnan(known).all(axis=0))
+    # Steps along the difference of two known rows keep any sum that all of those have.
+    first, second = (known[rng.integers(len(known), size=n)] for _ in range(2))
+    steps = 2.5 * reach * rng.normal(size=(n, 1)) * np.nan_to_num(first - second)
+    for j in numbers.tolist():
+        found[:, j] = possible(
+            found[:, j] + steps[:, j], known[~np.isnan(known[:, j]), j], kinds[j]
+        )
     return found
 
 

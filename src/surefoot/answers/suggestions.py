@@ -42,7 +42,7 @@ def _shortlist(variances: Callable[[Floats], Floats], placed: Floats) -> tuple[I
     return np.append(ranked[:k], others), np.repeat([1, (n - k) / (3 * k)], [k, 3 * k])
 
 
-def _covariance(process: KernelExpansion, bends: Floats, placed: Floats) -> Floats:
+def covariance_of_means(process: KernelExpansion, bends: Floats, placed: Floats) -> Floats:
     """Of the true means at these rows, given the training rows."""
     points, covariance = process.view(placed), process.covariance
     explained = solve_triangular(process.factor, covariance(process.points, points), lower=True)
@@ -93,7 +93,7 @@ def _reason(
     )
 
 
-def _task(target: Target, columns: Columns) -> Task:
+def task_of(target: Target, columns: Columns) -> Task:
     reference = target.support.reference
     rows = reference.table[reference.used]
     y = target.y[reference.used] / target.roles.exposures(rows)
@@ -107,7 +107,7 @@ def _task(target: Target, columns: Columns) -> Task:
 def suggestions(
     test: SparsityTest, target: Target, candidates: Table | None, n: int
 ) -> pd.DataFrame:
-    task = _task(target, test.columns_)
+    task = task_of(target, test.columns_)
     columns, coordinates = test.columns_, task.coordinates
     if n > MOST_SUGGESTED:
         raise InputError(f"At most {MOST_SUGGESTED} rows can be suggested at once, not {n:,}.")
@@ -126,7 +126,7 @@ def suggestions(
         listed, weights = _shortlist(
             lambda own: process.variances(own) + levels.variances(own), placed
         )
-        covariance = _covariance(process, levels.deviations(placed[listed]), placed[listed])
+        covariance = covariance_of_means(process, levels.deviations(placed[listed]), placed[listed])
         noise = process.covariance.noise
         chosen, gains = choose(covariance, noise, weights * counts[listed], min(n, len(listed)))
     places = firsts[listed[chosen]]

@@ -13,6 +13,7 @@ from surefoot import __version__
 from surefoot.cli.commands.audit import audit
 from surefoot.cli.commands.check.command import check
 from surefoot.cli.commands.compare.command import compare
+from surefoot.cli.commands.find_settings.command import find_settings
 from surefoot.cli.commands.fit import fit
 from surefoot.cli.commands.forecast.command import forecast
 from surefoot.cli.commands.predict.command import predict
@@ -36,6 +37,7 @@ app.command(no_args_is_help=True)(check)
 app.command(no_args_is_help=True)(audit)
 app.command(no_args_is_help=True)(update)
 app.command(no_args_is_help=True)(suggest)
+app.command(no_args_is_help=True)(find_settings)
 app.command(no_args_is_help=True)(compare)
 app.command(no_args_is_help=True)(simulate)
 

@@ -52,9 +52,9 @@ class Amount(NamedTuple):
     text: str
     option: str
 
-    def check(self, schema: "Schema") -> None:
+    def check(self, schema: "Schema", names: list[str] | None = None) -> None:
         """A target in per cent is read as fractions, and a bare 50 would be 5,000%."""
-        for target in () if self.text.endswith("%") else schema.targets:
+        for target in () if self.text.endswith("%") else names or schema.targets:
             if schema.units[target] == "%" and abs(self.value) > max(1, schema.largest[target]):
                 raise InputError(
                     f"{target!r} holds percentages, and 12% is read as 0.12. So give {self.option} "

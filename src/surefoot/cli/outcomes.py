@@ -1,6 +1,7 @@
 """The work of `surefoot audit` and `surefoot update`, which both start from known outcomes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from surefoot.report.alarms import noted_warnings
 from surefoot.report.points import Point
 from surefoot.report.review import Review
 from surefoot.saved.archive import write_model
+from surefoot.targets.intake import fresh_rows
 from surefoot.wording import count
 
 
@@ -31,10 +33,12 @@ def _reviewed(
         for block in blocks:
             new = model.new_rows(block.X)
             review.add(new, model.assess(new, coverage), block, job.groups_of(block))
-        if not review.audits:
-            names = " or ".join(map(repr, job.schema.targets))
-            raise InputError(f"{job.sources[-1].label} has no row with a value of {names}.")
     return review
+
+
+def _no_outcomes(job: Job) -> InputError:
+    names = " or ".join(map(repr, job.schema.targets))
+    return InputError(f"{job.sources[-1].label} has no row with a value of {names}.")
 
 
 def _table(audit: Audit) -> pd.DataFrame:
@@ -45,6 +49,8 @@ def _table(audit: Audit) -> pd.DataFrame:
 
 def write_audit(job: Job, model: SurefootRegressor, coverage: float) -> None:
     review = _reviewed(job, job.blocks(), model, coverage)
+    if not review.audits:
+        raise _no_outcomes(job)
     table = pd.concat({audit.target: _table(audit) for audit in review.audits}, names=["target"])
     lines = [
         line
@@ -85,10 +91,18 @@ def write_update(
     blocks, n_old = [*job.blocks()], len(model.labels_)
     for block in blocks:
         _check_bounds(job, block, model)
-    review, report = _reviewed(job, blocks, model, coverage), start_report(job, model)
     X = pd.concat([block.X.set_axis(_labels(job, block)) for block in blocks])
     y = np.vstack([block.y for block in blocks if block.y is not None])
     marks = np.vstack([block.marks for block in blocks if block.marks is not None])
+    if np.isnan(y).all():
+        raise _no_outcomes(job)
+    # A running file also has rows that the model has learnt from. Those would judge nothing.
+    is_fresh = np.isin(range(len(y)), fresh_rows(model._fitted, model.new_rows(X), y)[2])
+    each = np.split(
+        np.where(is_fresh[:, None], y, np.nan), np.cumsum([len(own.X) for own in blocks])[:-1]
+    )
+    judged = [replace(block, y=own) for block, own in zip(blocks, each, strict=True)]
+    review, report = _reviewed(job, judged, model, coverage), start_report(job, model)
     groups = [own for own in map(job.groups_of, blocks) if own is not None]
     noted = model.noted_
     with working("Updating"):

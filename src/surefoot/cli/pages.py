@@ -1,46 +1,49 @@
 """Gathering and writing the report of a command."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 import pandas as pd
 
 from surefoot.cli.answering import Answering
 from surefoot.cli.job import Job
 from surefoot.cli.terminal import working
+from surefoot.columns.text import as_text
+from surefoot.files.new_rows import Block
 from surefoot.model import SurefootRegressor
 from surefoot.report.audits import audit_page
-from surefoot.report.digest import Digest
+from surefoot.report.digest import MOST_NAMES
 from surefoot.report.holes import holes_page
 from surefoot.report.listings import new_rows
 from surefoot.report.opened import Opening
-from surefoot.report.page import Page, write_page
+from surefoot.report.page import Page
 from surefoot.report.points import Point
+from surefoot.report.predictions import USUAL_COMPARABLES, predictions_page
 from surefoot.report.review import Review
-from surefoot.report.rows import check_page, predict_page
-from surefoot.report.timeline import series_columns
+from surefoot.report.rows import check_page
 from surefoot.report.trained import Trained
 from surefoot.sparsity.estimator import SparsityTest
-from surefoot.targets.new_rows import prefixes
 
-USUAL_COMPARABLES, MOST_COMPARABLES = 3, 6
+MOST_COMPARABLES = 6
+UPDATED = (
+    "That was before this update, which has taken these outcomes in. See whether they are measured "
+    "as they were in training. If the next ones fail too, fit again on recent rows."
+)
 
 
 class Report:
-    """Give `digest.add` each block of new rows, and then write."""
+    """Give `add` each block of new rows, and then write."""
 
     def __init__(self, job: Job, model: SurefootRegressor | SparsityTest) -> None:
-        self.job, name, series = job, job.schema.identifier, None
-        y = job.targets
-        if isinstance(model, SurefootRegressor):
-            y, series = (
-                {target.name: target.given for target in model.targets_},
-                series_columns(model),
-            )
-        self.trained = Trained(model, y, name or "row")
-        place = job.sources[-1].find(name) if name and job.sources else None
-        identifier = None if name is None or place is None else (name, place)
-        self.digest = Digest(self.trained.test, prefixes([*y]), identifier, series)
+        self.job = job
+        self.trained = Trained.of(model, job.targets, job.schema.identifier or "row")
+        self.digest = self.trained.digest()
+
+    def add(self, block: Block, results: pd.DataFrame) -> None:
+        source, names = self.job.sources[-1], dict[str, object]()
+        for name in self.job.schema.identifiers:
+            if (place := source.find(name)) is not None and len(names) < MOST_NAMES:
+                names[name] = as_text(block.cells.columns[place]).to_numpy(False)
+        self.digest.add(block, results, pd.DataFrame(names))
 
     def write_predictions(
         self, answering: Answering, first: Sequence[Point], notes: Sequence[str]
@@ -48,13 +51,8 @@ class Report:
         subject = f"Predictions of {', '.join(self.trained.y)} for {self.job.sources[-1].label}"
         n = min(answering.questions.n_comparables or USUAL_COMPARABLES, MOST_COMPARABLES)
         with working("Drawing the report"):
-            page = predict_page(
-                self.trained, self.digest, subject, answering.review, answering.totals_by_one_label
-            )
-            n_warnings = len(answering.review.warnings)
-            page.points[n_warnings:n_warnings] = first
-            page.points += self.trained.points()
-            page.listings += new_rows(self.digest, Opening(self.trained, n), predicted=True)
+            review, totals = answering.review, answering.totals_by_one_label
+            page = predictions_page(self.trained, self.digest, review, subject, totals, first, n)
             self._write(page, notes)
 
     def write_check(self, warnings: list[Point], verdict: Sequence[str]) -> None:
@@ -72,10 +70,10 @@ class Report:
             self._write(page, [])
 
     def write_audit(self, review: Review, what: str, more: Sequence[Point] = ()) -> None:
+        """With `more` points, it is that of an update, which has been made by now."""
+        failures = [own._replace(text=UPDATED) if more else own for own in review.failures]
         with working("Drawing the report"):
-            page = audit_page(
-                review.audits, review.failures, f"{what} {self.job.sources[-1].label}"
-            )
+            page = audit_page(review.audits, failures, f"{what} {self.job.sources[-1].label}")
             page.points += more
             self._write(page, [])
 
@@ -86,11 +84,6 @@ class Report:
 
     def _write(self, page: Page, notes: Sequence[str]) -> None:
         assert self.job.report is not None
-        test = self.trained.test
-        # These say that flags are impossible or unreliable, so they come before any flag.
-        at = sum(1 for _ in takewhile(lambda point: point.warning, page.points))
-        page.points[at:at] = [Point("", note, warning=True) for note in test.notes_]
-        if self.job.training is None:
-            page.notes.append(f"A saved model, trained on {len(test.rows_):,} rows.")
-        page.notes += [*self.job.account(), *(note for note in notes if note not in test.notes_)]
-        write_page(self.job.report, page)
+        saved = [f"A saved model, trained on {len(self.trained.test.rows_):,} rows."]
+        notes = [*saved * (self.job.training is None), *self.job.account(), *notes]
+        self.trained.noted(page, notes).save(self.job.report)

@@ -33,6 +33,12 @@ _TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0}
 _DAY = pd.Timedelta(days=1)
 
 
+def _as_given(cells: list[Any]) -> Any:
+    """A None would have pandas round long whole numbers to floats."""
+    is_long = any(isinstance(cell, int) and abs(cell) > 2**53 for cell in cells)
+    return pd.array(cells, object) if is_long else cells
+
+
 def collected(X: Table) -> Table:
     """A lazy frame as an eager one of its own kind, so that its query runs only once.
 
@@ -42,7 +48,9 @@ def collected(X: Table) -> Table:
         are_columns = X and all(map(is_list_like, X.values()))
         X = pd.DataFrame(X) if are_columns else [X]
     if isinstance(X, list | tuple) and len(X) and all(isinstance(row, Mapping) for row in X):
-        return pd.DataFrame(list(X))
+        names = dict.fromkeys(name for row in X for name in row)
+        cells = {name: [row.get(name) for row in X] for name in names}
+        return pd.DataFrame({name: _as_given(own) for name, own in cells.items()}, range(len(X)))
     frame = X if isinstance(X, pd.DataFrame | np.ndarray) else nw.from_native(X, pass_through=True)
     return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else X
 

@@ -286,7 +286,7 @@ class Columns:
             rows = np.empty(table.shape)
             frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
             for j, (_, own) in enumerate(frame.items()):
-                rows[:, j] = self._encode_column(j, own)
+                rows[:, j] = self.encode_column(j, own)
         too_large = np.abs(rows) > limits.LARGEST_NUMBER
         if too_large.any():
             i, j = np.argwhere(too_large)[0]
@@ -296,7 +296,7 @@ class Columns:
             )
         return rows
 
-    def _encode_column(self, j: int, cells: pd.Series) -> Floats:
+    def encode_column(self, j: int, cells: pd.Series) -> Floats:
         if j in self.spellings and kind_of(cells, self.names[j]) != DATE:
             cells = as_moments(cells, self.spellings[j], self.names[j])
         if self.kinds[j] not in LISTED:

@@ -33,7 +33,7 @@ class Responses:
     @classmethod
     def read(cls, y: Any, n_rows: int, may_lack: bool = False, censored: Any = None) -> "Responses":
         """Of several targets, a row may always lack some. Cells such as "<20" are censored too."""
-        names, each = cls._columns(y)
+        names, each = cls._columns([y] if np.isscalar(y) else y)
         found = cls.exact(names, np.empty((n_rows, len(names))))
         for k, cells in enumerate(each):
             values, marks = limits_in(np.asarray(cells).ravel()) or (cells, EXACT)

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from surefoot.answers.future import panel_of
-from surefoot.arrays import Floats, Table
+from surefoot.arrays import Table
 from surefoot.columns.cells import collected
 from surefoot.columns.encoding import Columns
 from surefoot.columns.responses import Responses
@@ -21,20 +21,7 @@ from surefoot.primitives.lookup import labels_of
 from surefoot.roles.column_roles import ColumnRoles
 from surefoot.roles.time import FEWEST_PERIODS
 from surefoot.scores import covered
-from surefoot.series.panel import Panel
-
-
-def _seasonal_naive(panel: Panel, past: Floats, y: Floats, new: Floats) -> Floats:
-    """The series' latest value in the same phase of the season, or else its latest of all."""
-    order = np.argsort(past[:, panel.time], kind="stable")
-    found = np.full(len(new), np.nan)
-    for season in (panel.frequency.season, 1):
-        keys = [
-            [labels_of(own, panel.keys), panel.periods(own) % season] for own in (past[order], new)
-        ]
-        latest = pd.Series(y[order]).groupby(keys[0]).last()
-        found = np.where(np.isnan(found), latest.reindex(pd.MultiIndex.from_arrays(keys[1])), found)
-    return found
+from surefoot.series.naive import seasonal_naive
 
 
 def backtest(
@@ -81,7 +68,7 @@ def backtest(
             warnings.filterwarnings("ignore", "No row can be flagged")
             fitted = clone(model).fit(_safe_indexing(X, at[past]), targets[past])
         forecast = fitted.forecast(_safe_indexing(X, at[new]))
-        naive = _seasonal_naive(panel, rows[past], targets[past], rows[new])
+        naive = seasonal_naive(panel, rows[past], targets[past], rows[new])
         judged = {
             "horizon": (back - ago[new]).astype(np.int64),
             "error": np.abs(targets[new] - forecast.mean()),

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surefoot.columns.text import missing_as_null
+from surefoot.columns.text import as_text, missing_as_null
 from surefoot.columns.words import is_free_text
 from surefoot.errors import InputError
 from surefoot.files.cells.categories import learn_categories, read_categories, read_texts
-from surefoot.files.cells.kinds import kind_but_for_name
+from surefoot.files.cells.kinds import kind_but_for_name, only_counts
 from surefoot.files.cells.serials import counts_rows, is_named_as_serial, runs_as_serial
 from surefoot.files.cells.values import ValueReader
 from surefoot.files.evidence import Evidence
-from surefoot.files.source import Cells
+from surefoot.files.source import Cells, Source
 
 
 def serials_among(
@@ -50,3 +50,13 @@ def kind_of_named(reader: ValueReader, cells: Cells, place: int, evidence: Evide
         elif kind == "category":
             values = read_categories(own, learn_categories(own))
     return kind if values is not None and evidence.predicts(pd.Series(values)) else "identifier"
+
+
+def best_name(source: Source, cells: Cells, identifiers: list[str]) -> str | None:
+    """The first that tells all the rows apart, and is more than a row's number."""
+    for name in identifiers:
+        own = cells.columns[place := source.require(name)]
+        is_counter = only_counts(source.header[place], own)
+        if not is_counter and len(as_text(own).unique()) == len(own):
+            return name
+    return None

@@ -30,6 +30,7 @@ class Schema:
     location, lonlat : any coordinates, east first, and whether they are degrees.
     local_times : the date columns that had offsets from UTC, and are read as they are written.
         For each, whether some of its times were marked as UTC too.
+    named_by : the identifier that names the rows, if that is not the first.
     """
 
     targets: list[str] = field(default_factory=list)
@@ -45,6 +46,7 @@ class Schema:
     lonlat: bool = False
     encoding: str | None = None
     local_times: dict[str, bool] = field(default_factory=dict)
+    named_by: str | None = None
 
     @classmethod
     def of(cls, columns: Columns) -> "Schema":
@@ -89,7 +91,13 @@ class Schema:
     @property
     def identifier(self) -> str | None:
         """The column that names the rows."""
-        return self.column_of("identifier")
+        return self.named_by or self.column_of("identifier")
+
+    @property
+    def identifiers(self) -> list[str]:
+        """That one first."""
+        found = [name for name, kind in self.kinds.items() if kind == "identifier"]
+        return sorted(found, key=lambda name: name != self.identifier)
 
     def column_of(self, kind: str) -> str | None:
         return next((name for name, own in self.kinds.items() if own == kind), None)

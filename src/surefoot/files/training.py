@@ -28,7 +28,7 @@ from surefoot.files.cells.values import (
     unanimous,
 )
 from surefoot.files.evidence import Evidence
-from surefoot.files.identifiers import kind_of_named, serials_among
+from surefoot.files.identifiers import best_name, kind_of_named, serials_among
 from surefoot.files.new_rows import row_names
 from surefoot.files.schema import Schema
 from surefoot.files.source import Cells, Source
@@ -150,6 +150,7 @@ def read_training(source: Source, roles: Roles, spelling: Spelling) -> Training:
         kind = told.get(place) or guess_kind(source.header[place], cells.columns[place])
         schema.kinds[name] = _time_kind(source, cells, place, kind) if place == time_place else kind
     columns = _predictors(reader, cells, schema, targets, {*told, time_place})
+    schema.named_by = best_name(source, cells, schema.identifiers)
     groups, weights = None, None
     for place, kind in told.items():
         if kind == "group":

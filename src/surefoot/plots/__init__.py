@@ -8,6 +8,7 @@ from surefoot.plots.sparsity_map import SparsityMapDisplay
 from surefoot.plots.surface import SurfaceDisplay
 from surefoot.plots.tree import TreeDisplay
 from surefoot.plots.weights import WeightsDisplay
+from surefoot.plots.what_if import WhatIfDisplay
 
 __all__ = [
     "BandDisplay",
@@ -21,4 +22,5 @@ __all__ = [
     "TuningDisplay",
     "VarianceDisplay",
     "WeightsDisplay",
+    "WhatIfDisplay",
 ]

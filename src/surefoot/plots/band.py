@@ -88,7 +88,8 @@ class BandDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        ax.scatter(self.scale.spread(self.x), self.y, label="training rows", **TRAINING)
+        if len(self.x):
+            ax.scatter(self.scale.spread(self.x), self.y, label="training rows", **TRAINING)
         ax.plot(
             self.grid, self.predictions, color=BLUE, label="prediction", **_line_style(self.scale)
         )

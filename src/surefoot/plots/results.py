@@ -139,7 +139,7 @@ class CoverageDisplay(Display):
         )
         bands = [f"{name}\n(n = {n:,})" for name, n in zip(self.table.index, rows, strict=True)]
         ax.set_xticks(x, bands, fontsize="small")
-        ax.set(xlabel="sparsity p-value (lonelier rows to the left)", ylabel="coverage")
+        ax.set(xlabel="sparsity p-value (more unusual rows to the left)", ylabel="coverage")
         ax.set(xlim=(-0.5, len(x) - 0.5), ylim=(min(ax.get_ylim()[0], self.coverage - 0.2), 1.02))
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.legend(loc="lower right", **LEGEND)

@@ -25,6 +25,7 @@ def ranked_columns(columns: Columns, rows: Floats, relevance: Floats | None) -> 
     distinct = np.array([len(np.unique(x[~np.isnan(x)])) for x in rows[:5000].T])
     continuous = (distinct > FEW_VALUES) & (columns.n_categories == 0)
     order = np.lexsort((np.zeros(len(distinct)) if relevance is None else -relevance, ~continuous))
+    order = order[~np.isin(order, columns.texts)]
     return [int(j) for j in order if distinct[j] > 1 or np.ptp(np.nan_to_num(rows[:, j])) > 0]
 
 

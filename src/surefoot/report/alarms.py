@@ -5,13 +5,15 @@ from itertools import chain
 
 import numpy as np
 
-from surefoot.answers.audit import Audit
+from surefoot.answers.audit import Audit, segment_name
 from surefoot.arrays import Floats
 from surefoot.columns.encoding import Columns
 from surefoot.evaluation.leaks import leaking_columns
 from surefoot.model import SurefootRegressor
 from surefoot.notes import WARNING, Note
 from surefoot.report.points import Point, percent
+from surefoot.series.naive import seasonal_naive
+from surefoot.series.panel import Panel
 from surefoot.sparsity.batch import BatchVerdict
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.target import Target
@@ -36,7 +38,7 @@ def failed_coverage(audit: Audit) -> Iterator[Point]:
         (column, segment), n_more = audit.findings.index[0], len(audit.findings) - 1
         more = f", and in {n_more:,} more" * bool(n_more)
         yield Point(
-            f"The intervals of {name} failed for {clipped(column)} {clipped(segment)}{more}.",
+            f"The intervals of {name} failed for {segment_name(column, segment)}{more}.",
             f"Overall {percent(own['coverage'])} held, against an aim of {aim}. Do not rely on "
             "them for such rows. Look for what is different there, and take these outcomes in with "
             "surefoot update, or fit again.",
@@ -112,8 +114,40 @@ def accuracy(actual: Floats, predicted: Floats, trained: Floats, name: str) -> P
     return Point(f"The model's error is {percent(1 - error / guessing)} below guessing.", text)
 
 
+def _beside_the_past(target: Target, panel: Panel) -> Point | None:
+    """A series' error against repeating its own past, which is the fair thing to beat."""
+    record, rows = target.left_out, target.support.reference.table
+    known, naive = (
+        np.flatnonzero(~np.isnan(target.y + rows[:, panel.time])),
+        np.full(len(record.y), np.nan),
+    )
+    for fold in np.unique(record.folds):
+        held = rows[record.rows[record.folds == fold]]
+        past = known[rows[known, panel.time] < np.nanmin(held[:, panel.time], initial=np.inf)]
+        if len(past):
+            naive[record.folds == fold] = seasonal_naive(panel, rows[past], target.y[past], held)
+    if not (both := ~np.isnan(naive)).any():
+        return None
+    error, plain = (
+        float(np.sqrt(np.mean((record.y - own)[both] ** 2))) for own in (record.means, naive)
+    )
+    rival = "repeating each series' last " + ("season" if panel.frequency.season > 1 else "value")
+    text = (
+        f"On later rows left out of the fit, the typical error in {clipped(target.name)} is "
+        f"{short(error)} (root mean square). For {rival}, it is {short(plain)}."
+    )
+    if error >= plain:
+        return Point("The model does no better than repeating the past.", text)
+    return Point(
+        f"The model's error is {percent(1 - error / plain)} below repeating the past.", text
+    )
+
+
 def accuracy_of(target: Target) -> Point:
-    return accuracy(target.left_out.y, target.left_out.means, target.y, target.name)
+    found = accuracy(target.left_out.y, target.left_out.means, target.y, target.name)
+    if found.warning or target.roles.panel is None:
+        return found
+    return _beside_the_past(target, target.roles.panel) or found
 
 
 def noted_warnings(notes: list[Note]) -> list[Point]:

@@ -7,15 +7,17 @@ import numpy as np
 from surefoot.arrays import Floats
 from surefoot.report.digest import MOST_EXPLAINED, Digest
 from surefoot.report.points import Point, percent
-from surefoot.sparsity.reasons import BEYOND, GAP, MISSING, UNSEEN
+from surefoot.sparsity.reasons import BEYOND, GAP, MISSING, STRANGE, UNSEEN
 from surefoot.wording import clipped, count
 
 MOST_CAUSES, MOST_PREDICTORS = 5, 5
+RELATED = "The columns most related to the target, before any model is fitted:"
 CAUSES = {
     BEYOND: "{} is beyond its range in training",
     GAP: "{}, alone or with other columns, falls where training has few rows",
     UNSEEN: "{} has a value, or a pairing of values, that training lacks",
     MISSING: "{} is blank, which is rare or unknown in training",
+    STRANGE: "{} is unlike the text in training",
 }
 
 
@@ -60,8 +62,8 @@ def flags(digest: Digest, alpha: float, coverage: float | None, warned: bool) ->
         )
 
 
-def predictors(names: list[str], shares: Floats, of: str) -> Iterator[Point]:
+def predictors(names: list[str], shares: Floats, lead: str) -> Iterator[Point]:
     leading = [j for j in np.argsort(-shares)[:MOST_PREDICTORS] if shares[j] >= 0.02]
     if np.ptp(shares) > 0 and leading:
         parts = [f"{clipped(names[j])} ({percent(shares[j])})" for j in leading]
-        yield Point(f"The predictors that matter most{of}:", f"{', '.join(parts)}.")
+        yield Point(lead, f"{', '.join(parts)}.")

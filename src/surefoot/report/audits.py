@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from surefoot.answers.audit import Audit
+from surefoot.answers.audit import UNDECIDED, Audit, segment_name
 from surefoot.plots.style import BLUE, LEGEND, RED, plain
 from surefoot.report import cells
 from surefoot.report.page import Cell, Listing, Page, Picture, Row
@@ -57,7 +57,7 @@ def _by_segment(audit: Audit, ax: Axes) -> None:
     table = audit.segments.sort_values("p_value", kind="stable")[:MOST_DRAWN]
     _points(ax, table, "coverage", upright=False)
     ax.axvline(audit.coverage, color="black", ls="--", lw=1)
-    labels = [f"{plain(column, 14)} {plain(segment, 20)}" for column, segment in table.index]
+    labels = [plain(segment_name(*own), 35) for own in table.index]
     ax.set_yticks(range(len(table)), labels, fontsize="small")
     ax.set(xlabel="intervals that held", ylim=(len(table) - 0.5, -0.5))
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -109,19 +109,26 @@ def audit_listings(audit: Audit) -> Iterator[Listing]:
     if len(audit.periods) > 1:
         yield _listing(f"{name} by period", audit.periods, [*audit.periods.index])
     if len(segments):
-        names = [f"{clipped(column, 40)} {segment}" for column, segment in segments.index]
+        names = [segment_name(*own) for own in segments.index]
         yield _listing(f"{name} by segment, the weakest first", segments, names)
 
 
 def held(audit: Audit) -> Point:
     """For an audit without a finding."""
+    if audit.is_undecided:
+        return Point(UNDECIDED, audit.summary())
     lead = f"{percent(audit.overall['coverage']).capitalize()} of the intervals held."
     return Point(lead, f"{audit.summary()} No segment or period failed beyond chance.")
 
 
 def audit_page(audits: list[Audit], warnings: list[Point], subject: str) -> Page:
     points = [*warnings, *(held(audit) for audit in audits if audit.findings.empty)]
-    headline = warnings[0].lead if warnings else "The intervals held as often as chance allows."
+    headline = "The intervals held as often as chance allows."
+    if any(audit.is_undecided for audit in audits):
+        headline = UNDECIDED
+    if not audits:
+        headline = "The model holds all these rows already, so there is nothing new to judge."
+    headline = warnings[0].lead if warnings else headline
     pictures = [own for audit in audits for own in audit_pictures(audit)]
     return Page(
         subject,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from surefoot.columns.encoding import Columns
+from surefoot.columns.training import blanked
 from surefoot.evaluation.comparison import HELD_OUT, Comparison
 from surefoot.evaluation.stress import StressTest
 from surefoot.plots import CoverageDisplay
@@ -21,6 +22,7 @@ KINDS = {
     "band": "a band from the middle of a predictor",
     "tail": "one end of a predictor",
 }
+FEWEST_STRESSED, SHORTFALL = 20, 0.15
 
 
 def _share(value: float) -> Cell:
@@ -46,11 +48,11 @@ def _stress_listings(tables: dict[str, pd.DataFrame]) -> Iterator[Listing]:
         rows = [
             Row(
                 [
-                    Cell(KINDS.get(str(name), str(name))),
+                    Cell(KINDS.get(str(name), str(name)), place if by == "p-value" else None),
                     *(_share(v) if "coverage" in str(k) else number(v) for k, v in line.items()),
                 ]
             )
-            for name, line in table.iterrows()
+            for place, (name, line) in enumerate(table.iterrows())
         ]
         caption = "Coverage and width are calibrated, as predict gives them."
         if "own coverage" in table:
@@ -67,6 +69,21 @@ def _stress_point(stress: StressTest) -> Point:
         f"The aim is {100 * stress.coverage:g}%. By what was removed:",
         tuple(f"{KINDS[str(kind)]}: {answer.percent(share)}" for kind, share in coverages.items()),
     )
+
+
+def _stress_warnings(stress: StressTest | None, winner: str) -> Iterator[Point]:
+    """Rows of one hole miss together, so only a large shortfall counts."""
+    if stress is None:
+        return
+    kinds = stress.by_kind["coverage"][stress.by_kind["rows"] >= FEWEST_STRESSED]
+    if (kinds < stress.coverage - SHORTFALL).any():
+        yield Point(
+            f"The best method is {winner}, but only {answer.percent(kinds.min())} of its intervals "
+            "held where the data was removed.",
+            f"That was {KINDS[str(kinds.idxmin())]}, and the aim is {100 * stress.coverage:g}%. Do "
+            "not rely on it for flagged rows.",
+            warning=True,
+        )
 
 
 def comparison_page(
@@ -99,8 +116,14 @@ def comparison_page(
         caption = "The winner's calibrated intervals on removed rows, with 95% limits."
         draw = CoverageDisplay(stress.by_p_value, stress.coverage).plot
         drawn.append(pictures.picture("Coverage under stress", caption, draw))
+    rows = blanked(rows, [*columns.texts])
     importances = relevance(rows, columns.n_categories, response, None)
-    points += alarms.leaks(columns, rows, response, target)
-    points += answer.predictors(columns.names, importances, "")
+    points[:0] = [
+        *alarms.leaks(columns, rows, response, target),
+        *_stress_warnings(stress, result.winner),
+    ]
+    points.sort(key=lambda point: not point.warning)
+    points += answer.predictors(columns.names, importances, answer.RELATED)
     listings = [_methods(result), *_stress_listings(stress_tables)]
-    return Page(subject, f"The best method here is {result.winner}.", points, drawn, listings)
+    headline = points[0].lead if points[0].warning else f"The best method here is {result.winner}."
+    return Page(subject, headline, points, drawn, listings)

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from surefoot.arrays import Ints
-from surefoot.columns.text import as_text
 from surefoot.evaluation.stress import P_VALUE_BANDS
 from surefoot.files.new_rows import Block
 from surefoot.lazy import lazy
 from surefoot.plots.results import count_covered
 from surefoot.sparsity.estimator import SparsityTest
 
-MOST_LISTED, MOST_OTHERS, MOST_DRAWN = 300, 100, 600
+MOST_LISTED, MOST_OTHERS, MOST_DRAWN = 2000, 5000, 600
+MOST_IN_SERIES, MOST_NAMES = 20_000, 3
 PLACE = "the place"
 MOST_MAPPED, MOST_EXPLAINED = 100_000, 2000
 
@@ -56,20 +56,18 @@ class Digest:
     """Counts over all rows, and a few of the rows.
 
     Those are a uniform `sample` to draw, the `loneliest` flagged rows and the first `others` to
-    list, and the first of the `series` that the first row is in, by the columns `series_by`.
-    There are samples of the `flagged` rows too, and with a location of those to be `mapped`.
-    `prefixes` start the names of each target's results. `identifier` is the name and
-    position of a column that names the rows.
+    list, and the first rows of any `series`. There are samples of the `flagged` rows too, and with
+    a location of those to be `mapped`. `prefixes` start the names of each target's results.
+    `series_by` are the predictors that name a row of a series.
     """
 
     def __init__(
         self,
         test: SparsityTest,
         prefixes: list[str],
-        identifier: tuple[str, int] | None,
-        series_by: list[str] | None,
+        series_by: list[str],
     ) -> None:
-        self.test, self.prefixes, self.identifier = test, prefixes, identifier
+        self.test, self.prefixes, self.identifiers = test, prefixes, list[str]()
         self.series_by, self.n_rows, self.n_flagged = series_by, 0, 0
         self.located = [test.columns_.names[j] for j in test.reference_.located]
         self.covered = np.zeros((len(prefixes), 2, len(P_VALUE_BANDS)))
@@ -81,7 +79,7 @@ class Digest:
         self.series: Kept | None = None
         self._rng = np.random.default_rng(0)
 
-    def _rows(self, block: Block, results: pd.DataFrame) -> Kept:
+    def _rows(self, block: Block, results: pd.DataFrame, names: pd.DataFrame) -> Kept:
         """Our own columns start with a space, which no result's name does."""
         more = {" row": block.cells.rows, " lot": self._rng.random(len(results))}
         for k, prefix in enumerate(self.prefixes):
@@ -90,12 +88,13 @@ class Digest:
             more[f" {prefix}actual"] = np.where(is_exact, y, np.nan)
             if f"{prefix}lower" in results:
                 self.covered[k] += count_covered(of_target(results, prefix), y)
-        if self.identifier is not None:
-            more[" name"] = as_text(block.cells.columns[self.identifier[1]]).to_numpy(False)
+        self.identifiers = [*names]
+        more |= {f" name {name}": own.to_numpy() for name, own in names.items()}
         return Kept(block.X, results.assign(**more))
 
-    def add(self, block: Block, results: pd.DataFrame) -> None:
-        rows, flags = self._rows(block, results), results["flagged"].to_numpy()
+    def add(self, block: Block, results: pd.DataFrame, names: pd.DataFrame) -> None:
+        """`names` has the text of any columns that identify the rows."""
+        rows, flags = self._rows(block, results, names), results["flagged"].to_numpy()
         self.n_rows, self.n_flagged = self.n_rows + len(rows), self.n_flagged + int(flags.sum())
         self.sample = _merge(self.sample, rows, " lot", MOST_DRAWN)
         if self.located:
@@ -107,10 +106,8 @@ class Digest:
             self.others = _merge(
                 self.others, rows.take(np.flatnonzero(~flags)), " row", MOST_OTHERS
             )
-        if self.series_by is not None:
-            first = (self.series or rows).X[self.series_by].iloc[0]
-            same = (block.X[self.series_by].fillna("") == first.fillna("")).all(axis=1)
-            self.series = _merge(self.series, rows.take(np.flatnonzero(same)), " row", MOST_DRAWN)
+        if self.series_by:
+            self.series = _merge(self.series, rows, " row", MOST_IN_SERIES)
         if flags.any():
             flagged = rows.take(np.flatnonzero(flags))
             self.flagged = _merge(self.flagged, flagged, " lot", MOST_EXPLAINED)

@@ -13,8 +13,9 @@ from surefoot.columns.words import opening
 from surefoot.errors import InputError
 from surefoot.model import SurefootRegressor
 from surefoot.report.cells import number
+from surefoot.report.curves import what_ifs
 from surefoot.report.digest import Kept
-from surefoot.report.page import Account, Shape, Similar, Why
+from surefoot.report.page import Account, Curve, Shape, Similar, Why
 from surefoot.report.trained import Trained
 from surefoot.targets.new_rows import NewRows, prefixes
 from surefoot.targets.target import Target
@@ -59,13 +60,16 @@ def _whys(why: Contributions, new: NewRows) -> Iterator[Why]:
 class Opening:
     """It serves any number of listings."""
 
-    def __init__(self, trained: Trained, n_comparables: int) -> None:
+    def __init__(self, trained: Trained, n_comparables: int, coverage: float = 0.9) -> None:
+        self.coverage = coverage
         self.trained, self.n_comparables, model = trained, n_comparables, trained.model
         self.finder, self.whys = None, dict[str, Contributions]()
         if isinstance(model, SurefootRegressor) and not trained.test.reference_.is_made_up:
             self.finder = Comparables(model.targets_, trained.test, model.training_.labels)
 
-    def _accounts(self, target: Target, new: NewRows, ends: Floats) -> Iterator[Account]:
+    def _accounts(
+        self, target: Target, new: NewRows, ends: Floats, curves: list[list[Curve]]
+    ) -> Iterator[Account]:
         n_jobs, grid = self.trained.model.n_jobs, target.calibration.outcomes.grid
         quantiles, whys = target.forecast(new, n_jobs).quantiles(LEVELS), list[Why]()
         with suppress(InputError):
@@ -74,7 +78,9 @@ class Opening:
             whys = [*_whys(self.whys[target.name], new)]
         for i, (lower, upper) in enumerate(ends):
             shape = _shape(quantiles[i], lower, upper, grid.spacing if grid else 0)
-            yield Account(clipped(target.name, LONGEST_CELL), shape, whys[i] if whys else None)
+            yield Account(
+                clipped(target.name, LONGEST_CELL), shape, whys[i] if whys else None, curves[i]
+            )
 
     def accounts(self, kept: Kept) -> list[tuple[Account, ...]]:
         """For each row, one for each target that was predicted."""
@@ -84,7 +90,8 @@ class Opening:
             for target, prefix in zip(model.targets_, prefixes(model.target_names_), strict=True):
                 if f"{prefix}lower" in kept.results:
                     ends = kept.results[[f"{prefix}lower", f"{prefix}upper"]].to_numpy()
-                    each.append(self._accounts(target, new, ends))
+                    curves = what_ifs(model, target, kept.X, self.coverage)
+                    each.append(self._accounts(target, new, ends, curves))
         return [*zip(*each, strict=True)] or [()] * len(kept)
 
     def similar(self, kept: Kept) -> Iterator[Similar]:
@@ -96,21 +103,21 @@ class Opening:
         else:
             found, shares = test.reasons(kept.X), finder.shares
             nearest = finder.find(kept.X, self.n_comparables)[1]
+        given, at_fault = kept.X[columns.names].to_numpy(object), found["columns"].tolist()
+        actual = {own: kept.results[f" {own}actual"].to_numpy() for own in prefixes([*trained.y])}
         for i, near in enumerate(nearest):
-            blamed = [columns.names.index(name) for name in found["columns"].iloc[i]]
+            blamed = [columns.names.index(name) for name in at_fault[i]]
             shown = dict.fromkeys([*blamed, *np.argsort(-shares)[:MOST_COLUMNS].tolist()])
             lines = [
                 (
                     clipped(columns.names[j], LONGEST_CELL),
                     j in blamed,
-                    self._cells(
-                        j, [rows[i, j], *test.rows_[near, j]], kept.X[columns.names[j]].iloc[i]
-                    ),
+                    self._cells(j, [rows[i, j], *test.rows_[near, j]], given[i, j]),
                 )
                 for j in list(shown)[:MOST_COLUMNS]
             ]
             for (name, y), prefix in zip(trained.y.items(), prefixes([*trained.y]), strict=False):
-                values = [kept.results[f" {prefix}actual"].iloc[i], *y[near]]
+                values = [actual[prefix][i], *y[near]]
                 cells = [number(value).text for value in values]
                 lines.append((f"{clipped(name, LONGEST_CELL)} (target)", False, cells))
             heads = [f"No. {place + 1:,}" for place in near]

@@ -40,7 +40,14 @@ def picture(title: str, caption: str, draw: Callable[[Axes], object]) -> Picture
             ticks.set_params(nbins=5)  # room for labels of six digits
         for marks in ax.collections:
             marks.set_rasterized(len(np.asarray(marks.get_offsets())) > MOST_VECTOR_POINTS)
-        figure.savefig(image, format="svg", dpi=170, metadata={"Date": None, "Creator": None})
+        figure.savefig(
+            image,
+            format="svg",
+            dpi=170,
+            bbox_inches="tight",
+            pad_inches=0.2,
+            metadata={"Date": None, "Creator": None},
+        )
     address = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
     return Picture(title, caption, address)
 

@@ -12,6 +12,7 @@ from surefoot.plots.results import coverage_table
 from surefoot.plots.scales import Scale, ranked_columns
 from surefoot.report import answer, pictures
 from surefoot.report.audits import audit_pictures, held
+from surefoot.report.curves import series_charts
 from surefoot.report.digest import Digest, Kept, of_target
 from surefoot.report.maps import maps
 from surefoot.report.page import Page, Picture
@@ -53,7 +54,7 @@ def _support(trained: Trained, digest: Digest, sample: Kept) -> Iterator[Picture
                 model, pair, X_new=sample.X, holes=test.find_holes(among=pair), ax=ax
             ),
         )
-    for j in pair[:1]:
+    for j in [j for j in pair[:1] if not test.columns_.n_categories[j]]:
         new = model.columns_.encode(sample.X)[:, j]
         yield pictures.spread(Scale.of(test.columns_, j), test.rows_[:, j], new)
 
@@ -115,7 +116,15 @@ def predict_page(
     page = check_page(trained, digest, subject, review.warnings, review.coverage)
     page.points += [held(audit) for audit in review.audits if audit.findings.empty]
     shown, audits = range(min(len(model.targets_), MOST_TARGETS)), review.audits[:MOST_TARGETS]
-    page.pictures[1:1] = [
+    page.charts = [
+        chart
+        for k in shown
+        for chart in series_charts(
+            model, model.targets_[k], digest.prefixes[k], digest, review.coverage
+        )
+    ]
+    at = int(bool(review.warnings) and 4 * digest.n_flagged > digest.n_rows)
+    page.pictures[at:at] = [
         own for k in shown for own in _predictions(model, k, digest, sample, review.coverage)
     ]
     failed = [audit for audit in audits if len(audit.findings)]

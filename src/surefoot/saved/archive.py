@@ -116,6 +116,8 @@ def write_model(model: TableEstimator, schema: Schema | None, path: Path) -> Non
     writer = Writer()
     content = {"model": writer(model)}
     check_is_fitted(model)
+    if not getattr(model, "keep_rows", True) and not _is_without_rows(model):
+        raise InputError("This model was fitted with its rows. Fit it again with keep_rows=False.")
     if schema is not None and _is_without_rows(model):
         schema = schema.without_values(model.columns_)
     content["schema"], notice = writer(schema), notice_for(model)

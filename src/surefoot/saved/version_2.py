@@ -149,7 +149,7 @@ ADDED: dict[str, Callable[[], dict[str, Any]]] = {
     "period": lambda: {"closed": Closed([], []), "panel": None, "series": None},
     "reference": lambda: {"is_made_up": False},
     "roles": lambda: {"time_kind": NUMBER, "time_parts": [], "panel": None, "texts": []},
-    "schema": lambda: {"local_times": {}},
+    "schema": lambda: {"local_times": {}, "named_by": None},
     "SparsityTest": lambda: {"wordings_": []},
 }
 ADDED_SETTINGS: dict[str, dict[str, Any]] = {

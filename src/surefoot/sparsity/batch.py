@@ -81,7 +81,7 @@ class BatchVerdict:
         lines = [
             f"{self.n_flagged:,} flagged, against about {self.n_expected:,.0f} expected, is "
             f"{verdict} ({chance}).",
-            f"Rows that stand out after the Benjamini-Hochberg adjustment: {self.n_discoveries:,}.",
+            f"Rows that stand out, even allowing for how many were tested: {self.n_discoveries:,}.",
             *(f"Column {shift}." for shift in self.shifts),
         ]
         return "\n".join(lines)

@@ -71,7 +71,7 @@ class Explainer:
         for i, j in np.argwhere(unseen.by_column(rows, np.full(len(rows), NOBODY))).tolist():
             name, is_missing = self.columns.names[j], bool(np.isnan(rows[i, j]))
             if is_missing:
-                text = f"{name} {NEWLY_MISSING}"
+                text = f"{name} {NEWLY_MISSING}" + ", or hardly ever" * self.is_made_up
             else:
                 text = f"{name} = {clipped(label(table.iat[i, j]))!r} was never seen in training"
                 text += ", or too seldom to be kept" * self.is_made_up
@@ -103,7 +103,11 @@ class Explainer:
                 continue
             value, low, high = self._cells(j, rows[i, j], line.values[0], line.values[-1])
             words = ("before", "after") if self.columns.kinds[j] == DATE else ("below", "above")
-            span = f"always {low}" if low == high else f"{self.about}{low} to {high}"
+            span = (
+                f"{'nearly ' * self.is_made_up}always {low}"
+                if low == high
+                else f"{self.about}{low} to {high}"
+            )
             text = f"{name} = {value} is {words[bool(np.isinf(above))]} the training range ({span})"
             yield i, Finding(BEYOND, [j], text)
 

@@ -74,9 +74,10 @@ class Prepared(NamedTuple):
         """With the texts of all the rows as they are `read`, for the predictor to learn from."""
         if not (texts := self.given.columns.texts):
             return self
-        given, table = self.given.rows.copy(), self.distinct.table
-        given[:, texts] = read[:, texts]
-        distinct = self.distinct._replace(table=replace(table, rows=given[table.positions]))
+        table = self.distinct.table
+        given, rows = self.given.rows.copy(), table.rows.copy()
+        given[:, texts], rows[:, texts] = read[:, texts], read[table.positions][:, texts]
+        distinct = self.distinct._replace(table=replace(table, rows=rows))
         return self._replace(given=replace(self.given, rows=given), distinct=distinct)
 
     def with_targets(self, y: Floats) -> "Prepared":

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 from sklearn.base import clone
 
@@ -50,8 +51,8 @@ FEWEST_ROWS, MOST_CUT_COLUMNS = 3 * LEAST_ROWS, 12
 N_FOLDS, ENOUGH_RANKED = 5, 2000
 RARE, OFTEN = "(rare)", 0.04  # if this share of the rows have a rare category, a new one is no news
 KEPT = (
-    "This model holds no training row. Its ranges are approximate, a category of fewer than "
-    f"{LEAST_ROWS} rows counts as new, and the training rows that a report draws are made up."
+    "This model holds no training row. Its ranges may leave out a few extreme rows, a category of "
+    f"fewer than {LEAST_ROWS} rows is not learnt, and the rows that a report draws are made up."
 )
 
 
@@ -63,9 +64,40 @@ def without_rare_categories(columns: Columns, rows: Floats) -> tuple[Columns, Fl
         n_common = int(np.sum(counts >= LEAST_ROWS))
         is_pooled = not n_common or counts[n_common:].sum() >= max(LEAST_ROWS, OFTEN * len(rows))
         categories[j] = categories[j][:n_common] + [RARE] * bool(is_pooled)
-        rows[rows[:, j] >= n_common, j] = n_common if is_pooled else np.nan
+        rows[rows[:, j] >= n_common, j] = n_common if is_pooled else 0
         pooled += [j] * bool(is_pooled)
     return replace(columns, categories=categories, pooled=pooled), rows
+
+
+def _without_lone_cells(rows: Floats, columns: Columns) -> Floats:
+    """A coefficient would tell of the few rows that alone have a category, a blank or any change.
+
+    Those get the commonest value, or the median.
+    """
+    rows = rows.copy()
+    for j, (x, n_categories) in enumerate(zip(rows.T, columns.n_categories, strict=True)):
+        missing = np.isnan(x)
+        if np.sum(~missing) < LEAST_ROWS:
+            x[:] = np.nan
+        if j in columns.texts or np.isnan(x).all():
+            continue
+        values, counts = np.unique(x[~missing], return_counts=True)
+        commonest = values[counts.argmax()]
+        if n_categories or counts.sum() - counts.max() < LEAST_ROWS:
+            x[np.isin(x, values[counts < LEAST_ROWS])] = commonest
+        if missing.sum() < LEAST_ROWS:
+            x[missing] = commonest if counts.max() >= LEAST_ROWS else np.mean(x[~missing])
+    return rows
+
+
+def _check_enough(table: TrainingTable) -> None:
+    need = "A model without its rows needs"
+    if len(table) < FEWEST_ROWS:
+        raise InputError(f"{need} at least {FEWEST_ROWS} distinct ones with a target.")
+    if len(table) - np.unique(table.y, return_counts=True)[1].max() < LEAST_ROWS:
+        raise InputError(f"{need} {LEAST_ROWS} targets that differ from the commonest.")
+    if table.weights.max() > table.weights.sum() / LEAST_ROWS:
+        raise InputError(f"{need} no row to have over a tenth of the weight, with its repeats.")
 
 
 def _without_texts(columns: Columns, rows: Floats) -> Columns:
@@ -156,7 +188,7 @@ def _record(record: Record, numbers: Ints, rng: np.random.Generator) -> Record:
     return Record(
         rows=numbers[record.rows][order],
         folds=np.zeros(len(order), np.int64),
-        groups=np.unique(numbers[record.groups], return_inverse=True)[1][order],
+        groups=pd.factorize(record.groups[order])[0],
         y=(means + errors)[apart],
         means=means[apart],
         ranks=record.ranks[order],
@@ -189,10 +221,6 @@ class Forgetting(Fitting):
     @lazy
     def _outline(self) -> Outline:
         table, n_categories = self._counted.distinct.table, self.columns.n_categories
-        if len(table) < FEWEST_ROWS:
-            raise InputError(
-                f"A model without its rows needs at least {FEWEST_ROWS} distinct ones."
-            )
         shown = blanked(table.rows, self.roles.hidden)
         shares = relevance(shown, n_categories, table.y, self.n_jobs)
         return self._outline_of(table.positions, shares)
@@ -236,10 +264,10 @@ class Forgetting(Fitting):
 
     def prepared(self, y: Floats) -> Prepared:
         """Left-out rows are held against the outline, as new ones will be."""
-        if np.sum(~np.isnan(y)) < FEWEST_ROWS:
-            raise InputError(f"A model without its rows needs at least {FEWEST_ROWS} targets.")
         found = super().prepared(y)
-        distinct = found.distinct._replace(table=replace(found.distinct.table, least=LEAST_ROWS))
+        _check_enough(table := found.distinct.table)
+        table = replace(table, rows=_without_lone_cells(table.rows, self.columns), least=LEAST_ROWS)
+        distinct = found.distinct._replace(table=table)
         reference = replace(found.reference, table=self._standing_in)
         return found._replace(distinct=distinct, reference=reference)
 
@@ -296,7 +324,7 @@ class Forgetting(Fitting):
         """A note that names values or rows is given as a warning, and not kept."""
         table, n = prepared.distinct.table, len(self._outline.rows)
         order, every = self._rng.permutation(n), np.arange(n)
-        numbers = self._rng.permutation(2 * len(self.training))
+        numbers = self._rng.permutation(n)[self._counted.distinct.places]
         reference = replace(
             prepared.reference,
             table=self._outline.rows[order],
@@ -323,5 +351,9 @@ class Forgetting(Fitting):
                 replace(note, target=name)
                 for note in old.censored.notes(old.given, new.known_range)
             ]
+        for j in columns.pooled:
+            n_rare = int(np.sum(table.rows[:, j] == len(columns.categories[j]) - 1))
+            text = f"In {columns.names[j]!r}, {n_rare:,} rows' rare categories count as one."
+            notes.append(Note("rows", text))
         training = TrainingRows(reference.table, None, None, every, [0], [False])
         return Fitted(training, kept, test, [*notes, Note("rows", KEPT)])

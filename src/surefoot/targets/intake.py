@@ -93,20 +93,28 @@ def _updated(target: Target, new: NewRows, taken: Ints, marks: Ints, distance: D
     return found
 
 
-def take_in(
-    old: Fitted, new: NewRows, responses: Responses, groups: Ints, bounds: Bounds | None
-) -> Fitted:
-    y = _checked(new, old.targets[0], responses, bounds)
+def fresh_rows(old: Fitted, new: NewRows, y: Floats) -> tuple[Columns, Floats, Ints, list[Note]]:
+    """The columns with any new categories, and `new` in their terms.
+
+    Then the places of the rows with a target that are not held already, and what was assumed.
+    """
     columns = old.test.columns_.including(new.X)
     rows = old.test.in_one_precision(columns.encode(new.X))
     index = row_labels(new.X, len(new))
     known = np.flatnonzero(~np.isnan(y).all(axis=1))
     before = np.column_stack([target.given for target in old.targets])
     held, assumed = held_already(old.training, before, rows[known], y[known], index[known])
+    return columns, rows, known[~held], assumed
+
+
+def take_in(
+    old: Fitted, new: NewRows, responses: Responses, groups: Ints, bounds: Bounds | None
+) -> Fitted:
+    y, index = _checked(new, old.targets[0], responses, bounds), row_labels(new.X, len(new))
+    columns, rows, taken, assumed = fresh_rows(old, new, y)
     notes = [note for note in old.notes if note.kind != "repeats"] + assumed
-    if held.all():
+    if not len(taken):
         return old._replace(notes=notes)
-    taken = known[~held]
     batch = Batch(
         columns, rows[taken], y[taken], responses.marks[taken], groups[taken], index[taken]
     )

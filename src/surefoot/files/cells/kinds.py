@@ -63,6 +63,16 @@ def kind_but_for_name(title: str, cells: pa.Array) -> str:
     return "identifier" if _NO_NAME.fullmatch(title.strip()) else guess_kind("value", cells)
 
 
+def only_counts(title: str, cells: pa.Array) -> bool:
+    """Whether an identifier is just the number of a row, here or in an earlier table."""
+    values = Numerals.of(cells).values(".")
+    return bool(
+        _NO_NAME.fullmatch(title.strip())
+        or (np.diff(values) == 1).sum() > 0.5 * len(values)
+        or (title.strip().lower() in ("order", "index", "row") and np.isfinite(values).all())
+    )
+
+
 def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
     """Most distinct values fit, or nearly all cells do."""
     return bool(fits.mean() > 0.5 or counts[fits].sum() >= 0.9 * counts.sum())

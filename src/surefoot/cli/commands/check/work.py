@@ -43,7 +43,7 @@ def check_rows(job: Job, model: SparsityTest | SurefootRegressor, correct: bool)
         table["adjusted_p_value"] = verdict.adjust(table["p_value"])
         tally.add(table := table[["p_value", "adjusted_p_value", "flagged", "reason"]], None, None)
         if report:
-            report.digest.add(block, table)
+            report.add(block, table)
         return table
 
     def findings() -> list[str]:

@@ -104,10 +104,9 @@ def compare(
     )
     if report is not None:
         from surefoot.report.comparison import comparison_page
-        from surefoot.report.page import write_page
 
         subject = f"Methods for predicting {training.schema.targets[0]} in {source.label}"
         page = comparison_page(result, stress, tables, training.X, training.y, subject)
         page.notes += notes
-        write_page(report, page)
+        page.save(report)
         say(f"Wrote {report}.")

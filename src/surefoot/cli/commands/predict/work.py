@@ -47,7 +47,7 @@ def write_predictions(
         for block, table in answering(job.blocks(), cluster):
             tally.add(table, block.y, block.marks)
             if report:
-                report.digest.add(block, table)
+                report.add(block, table)
             yield block, table
 
     def totals(most: int) -> list[str]:
