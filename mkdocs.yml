@@ -10,7 +10,7 @@ nav:
   - index.md
   - tutorial.md
   - Three jobs: [houses.md, hospital.md, sales.md]
-  - Using it: [command.md, files.md, report.md, model-files.md, service.md, api.md, answers.md, targets.md, censored.md, text.md, dates.md, maps.md, large-tables.md, suggest.md, plots.md, coming-from.md]
+  - Using it: [command.md, files.md, report.md, model-files.md, service.md, api.md, answers.md, targets.md, censored.md, text.md, dates.md, maps.md, large-tables.md, settings.md, suggest.md, plots.md, coming-from.md]
   - Methods: [intervals.md, sparsity.md, forests.md, smoothers.md, linear.md, compare.md]
   - Studies: [simulations.md, thesis.md]
   - Benchmarks:
