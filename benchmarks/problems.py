@@ -227,8 +227,9 @@ class Problem:
         """The targets of some `rows`, and their marks. Up to a third are cut short at random."""
         if self.traits["role"] != "censored":
             return y, None
-        levels = np.random.default_rng([self.seed, 2]).uniform(0.5, 1.2, len(self.y))[rows]
+        levels = np.random.default_rng([self.seed, 2]).uniform(0.5, 1.2, len(self.y))
         limits = np.where(levels < 1, np.quantile(self.y, np.minimum(levels, 1)), np.inf)
-        if len(np.unique(self.y[: self.n])) < 6:  # Too few values would be left exact for a fit.
+        exact = self.y[: self.n][(self.y <= limits)[: self.n]]
+        if len(np.unique(exact)) < 6:  # A fit is refused if too few values are left exact.
             limits[:] = np.inf
-        return np.minimum(y, limits), y > limits
+        return np.minimum(y, limits[rows]), y > limits[rows]

@@ -18,9 +18,18 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1080, "height": 300})
     page.goto(path.as_uri())
-    page.fill("#search", page.locator('.rows:nth-of-type(3) td[data-head="PID"]').first.inner_text())
+    page.fill(
+        "#search", page.locator('.rows:nth-of-type(3) td[data-head="PID"]').first.inner_text()
+    )
     page.locator(".listing summary:visible").click()
     # Only the headline and one opened row fit a picture.
-    for part in ("#answer", "figure", "#pictures", ".rows:not(:has([open]))", ".comparables", "#notes"):
+    for part in (
+        "#answer",
+        "figure",
+        "#pictures",
+        ".rows:not(:has([open]))",
+        ".comparables",
+        "#notes",
+    ):
         page.locator(part).evaluate_all("each => each.forEach((own) => (own.hidden = true))")
     page.screenshot(path=Path(__file__).parent / "images" / "report.png", full_page=True)

@@ -19,7 +19,7 @@ from surefoot.answers.audit import Audit, Audited, audit
 from surefoot.answers.comparables import Comparables
 from surefoot.answers.contributions import Contributions
 from surefoot.answers.future import future_rows
-from surefoot.answers.settings import Fixed, Goal, Search, limits_of, nothing_meets
+from surefoot.answers.settings import LEAST_MISS, Fixed, Goal, Search, limits_of, nothing_meets
 from surefoot.answers.suggestions import suggestions
 from surefoot.answers.totals import Totals, row_values, total_labels
 from surefoot.answers.what_if import as_cells, values_along, varied
@@ -560,16 +560,15 @@ class SurefootRegressor(IntervalRegressor):
             )
         if table.empty:
             warnings.warn(nothing_meets(chance, best), NoteWarning, stacklevel=2)
-        found = self.assess(table).iloc[:, :-3].assign(chance=chances)
+        found = self.assess(table).iloc[:, :-3].assign(chance=np.minimum(chances, 1 - LEAST_MISS))
         found = found.add_prefix(free_prefix([*found], columns.names))
         return pd.concat([table.set_axis(columns.names, axis=1), found], axis=1)
 
     def summary(self) -> Any:
         """What was fitted, in words. Print it, or let a notebook show it."""
         check_is_fitted(self)
-        return import_module("surefoot.report.summary").summary(
-            self
-        )  # Reports build on this class.
+        # Reports build on this class.
+        return import_module("surefoot.report.summary").summary(self)
 
     def report(self, X: Table, y: ArrayLike | None = None, coverage: float = 0.9) -> Any:
         """The command's report on these rows. A notebook shows it, and `save(path)` writes it."""

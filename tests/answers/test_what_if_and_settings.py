@@ -1,5 +1,7 @@
 """What-ifs, the search for settings, and the summary."""
 
+import re
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -58,6 +60,7 @@ def test_its_plot_draws_that_table(model, column):
     np.testing.assert_allclose(display.intervals, model.what_if(ROW, column)[["lower", "upper"]])
     labels = [own.get_text() for own in display.ax_.get_legend().get_texts()]
     assert "this row" in labels and ("flagged" in labels) == (column == "hours")
+    assert ("past the training range" in labels) == (column == "hours")
     plt.close("all")
 
 
@@ -137,3 +140,54 @@ def test_the_summary(both):
     X, y = runs(40, 0)
     shown = sf.SurefootRegressor().fit(X.add_prefix("<b>"), y["yield"]).summary()._repr_html_()
     assert "&lt;b&gt;hours" in shown and "<b>" not in shown
+
+
+def passes(seed, n=60):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"x": rng.uniform(0, 10, n).round(1), "h": rng.uniform(1, 100, n).round()})
+    return X, 1 * (rng.random(n) < 0.1 + 0.07 * X["x"])
+
+
+@pytest.mark.parametrize("seed", [7, 16])
+def test_a_pass_or_fail_stays_within_its_values_and_is_not_promised_on_luck(seed):
+    model, new = sf.SurefootRegressor().fit(*passes(seed)), passes(100, 1000)[0]
+    assert model.assess(new).iloc[:, :3].stack().between(0, 1).all()
+    with pytest.warns(NoteWarning, match="The best has"):  # The true best is 0.8.
+        assert model.find_settings(at_least=1).empty
+
+
+def test_many_passes_are_promised():
+    X = passes(0, 150)[0]
+    found = sf.SurefootRegressor().fit(X, 1 * (X["x"] > 4)).find_settings(1, chance=0.9)
+    assert len(found) and (found["x"] > 4).all()
+
+
+def test_the_surest_setting_has_a_wide_margin(model):
+    assert norm.sf(68, true_yield(model.find_settings(at_least=68, n=1)), 2) > 0.9999
+
+
+def test_settings_are_for_the_last_date():
+    X, y = runs(120, 0)
+    X["day"] = pd.date_range("2024-01-01", periods=120)
+    model = sf.SurefootRegressor(time_column="day").fit(X, y["yield"] - np.arange(120) / 10)
+    found = model.find_settings(at_least=55, minimise="hours")
+    assert len(found) and (found["day"] == X["day"].max()).all()
+
+
+def test_a_limit_in_an_assumed_tail_and_an_unseen_category_are_refused():
+    X, y = runs(80, 0)
+    model = sf.SurefootRegressor().fit(X, y["yield"].clip(upper=72), censored=y["yield"] > 72)
+    with pytest.raises(sf.InputError, match="nothing was observed beyond 72"):
+        model.find_settings(at_least=75)
+    pd.testing.assert_frame_equal(*(model.find_settings(at_most=own) for own in (72, 90)))
+    with pytest.raises(sf.InputError, match="never 'Z'"):
+        model.find_settings(at_least=60, fixed={"catalyst": "Z"})
+
+
+def test_the_summary_keeps_the_fit_and_its_updates_apart():
+    (X, y), (later, outcomes) = runs(60, 0), runs(100, 1)
+    model, outcomes = sf.SurefootRegressor().fit(X, y["yield"]), outcomes["yield"] + 20
+    before, error = str(model.summary()), np.sqrt(np.mean((model.predict(later) - outcomes) ** 2))
+    after = str(model.update(later, outcomes).summary())
+    assert re.search(r"\d+% below", before)[0] == re.search(r"updated, .*? (\d+% below)", after)[1]
+    assert float(re.search(r"of that fit is (\d+\.?\d*)", after)[1]) == pytest.approx(error, 0.01)

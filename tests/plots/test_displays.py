@@ -39,7 +39,8 @@ def test_the_band_is_the_models_and_is_hatched_in_the_gap(gapped, ax):
     assert (shown.ax_, shown.figure_) == (ax, ax.figure)
     assert_allclose(line, model.predict(x[:, None]))
     outline = marks(ax, "80% interval").get_paths()[0].vertices
-    assert set(outline[:, 1]) == set(model.predict_interval(x[:, None], 0.8).ravel())
+    at_points = outline[np.isin(outline[:, 0], x), 1]
+    assert set(at_points) == set(model.predict_interval(x[:, None], 0.8).ravel())
     hatched = marks(ax, "flagged").get_paths()
     assert any(path.contains_point((5, 15)) for path in hatched)
     assert not any(path.contains_point((2, 6)) for path in hatched)

@@ -72,6 +72,16 @@ def test_any_series_or_the_total_can_be_chosen(opened):
     assert "last season" in page.inner_text("#answer") and page.locator("i").count() == 0
 
 
+def test_a_total_passes_over_a_period_that_a_series_lacks_and_a_search_prefers_whole_words(opened):
+    rng, months = np.random.default_rng(0), pd.date_range("2018", periods=36, freq="MS")
+    table = pd.DataFrame({"month": months.repeat(2), "shop": ["north 1", "north 12"] * 36})
+    table.assign(sales=rng.normal(1000, 5, 72).round()).drop(64).to_csv("past.csv", index=False)
+    page = opened("forecast past.csv --target sales --ahead 3 --absent unknown -o out.csv")
+    assert float(page.locator(".series .sides span").last.inner_text().replace(",", "")) > 1900
+    page.fill("#search", "north, 1")
+    assert shown(page, "shop") == ["north 1"] * 3
+
+
 def test_an_update_judges_only_the_new_rows_of_a_running_file(surefoot, opened, capsys):
     assert surefoot("fit past.csv --target price --method linear -o m.surefoot") == 0
     past = pd.read_csv("past.csv", dtype={"id": str})

@@ -21,13 +21,16 @@ from surefoot.columns.training import blanked
 from surefoot.errors import InputError
 from surefoot.estimator import row_labels
 from surefoot.folds.copies import row_codes
+from surefoot.forecasts.forecast import Forecast
 from surefoot.learners.gaussian_process import factor_levels, on_all_rows
 from surefoot.sparsity.estimator import SparsityTest
 from surefoot.targets.new_rows import NewRows
 from surefoot.targets.target import Target
+from surefoot.wording import short
 
 N_ROUNDS, N_REFINED, N_NEARBY = 3, 12, 600
 MOST_REHEARSED, N_REHEARSALS = 400, 300
+LEAST_MISS, GREATEST_MARGIN = 1e-4, 8
 APART = 0.1  # of a column's range: how much two of the settings must differ
 
 
@@ -37,6 +40,43 @@ class Limit(NamedTuple):
     k: int
     sign: int
     value: float
+
+    def checkable(self, target: Target) -> "Limit":
+        """Where a censored target was never observed, nothing shows whether a limit is kept."""
+        inner, outer = target.known_range[:: self.sign]
+        if self.sign * (self.value - outer) > 0:
+            raise InputError(
+                f"{target.name} is censored, and nothing was observed beyond {short(outer)}. So "
+                f"the data cannot show that any setting reaches {short(self.value)}."
+            )
+        return self._replace(value=self.sign * max(self.sign * self.value, self.sign * inner))
+
+    def margins(self, target: Target, forecast: Forecast) -> Floats:
+        """Each row's chance, as a z. Past the end of its curve, a normal law tells rows apart."""
+        misses = (forecast.chance_below if self.sign > 0 else forecast.chance_above)(self.value)
+        found = -ndtri(np.clip(misses, LEAST_MISS, 1 - LEAST_MISS))
+        low, middle, high = forecast.quantiles([ndtr(-1), 0.5, ndtr(1)]).T
+        far = 2 * self.sign * (middle - self.value) / np.maximum(high - low, 1e-100)
+        found = np.where(misses > LEAST_MISS, found, np.clip(far, found, GREATEST_MARGIN))
+        room = self.sign * (target.bounds[self.sign > 0] - self.value)
+        if room < target.calibration.outcomes.step:
+            found = np.minimum(found, ndtri(self._shown(target, forecast.mean())))
+        return np.asarray(found)
+
+    def _shown(self, target: Target, means: Floats) -> Floats:
+        """The chance that left-out rows which looked no better have shown, with one more miss.
+
+        A target that must sit on its bound, as a pass or a count of zero does, has no margin. Only
+        the number of passes then speaks for a row.
+        """
+        record = target.left_out
+        order = np.argsort(self.sign * record.means)
+        passes = np.cumsum(np.append(0, self.sign * (record.y[order] - self.value) >= 0))
+        ends = np.searchsorted(self.sign * record.means[order], self.sign * means, "right")
+        sizes = np.unique(np.geomspace(1, len(order), 60).round().astype(np.int64))
+        starts = np.maximum(ends[:, None] - sizes, 0)
+        shares = (passes[ends, None] - passes[starts]) / (ends[:, None] - starts + 1)
+        return np.asarray(np.maximum(shares.max(axis=1), LEAST_MISS))
 
 
 def limits_of(at_least: Any, at_most: Any, names: list[str]) -> list[Limit]:
@@ -88,6 +128,9 @@ class Fixed:
     def __init__(self, columns: Columns, values: Mapping[str, Any]) -> None:
         self.columns = columns
         self.values = {columns.find(name): value for name, value in values.items()}
+        for j, value in self.values.items():
+            if columns.kinds[j] == CATEGORY and columns.encode_column(j, pd.Series([value])) < 0:
+                raise InputError(f"{columns.names[j]!r} was never {value!r} in training.")
 
     def set(self, table: pd.DataFrame) -> pd.DataFrame:
         for j, value in self.values.items():
@@ -160,16 +203,13 @@ class Search:
 
     def __post_init__(self) -> None:
         self.columns, self.known = self.test.columns_, self.test.rows_[self.test.reference_.used]
+        self.limits = [own.checkable(self.targets[own.k]) for own in self.limits]
         self.errors = {own.k: _Errors(self.targets[own.k], self.columns) for own in self.limits}
         self.rng = np.random.default_rng(0)
 
     def _tried(self, table: Table) -> Tried:
         new = self.new_rows(table).tested_at_once(None)
         forecasts = [target.forecast(new, None) for target in self.targets]
-        misses = [
-            forecasts[k].chance_below(value) if sign > 0 else forecasts[k].chance_above(value)
-            for k, sign, value in self.limits
-        ]
         costs: Floats = np.zeros(len(new))
         if (goal := self.goal) is not None:
             values = forecasts[goal.place].mean() if goal.is_target else new.rows[:, goal.place]
@@ -177,7 +217,9 @@ class Search:
         kept = np.flatnonzero(
             (new.tested(0, len(new)).p_values >= self.test.alpha) & ~np.isnan(costs)
         )
-        margins = -ndtri(np.clip(np.column_stack(misses), 1e-4, 1 - 1e-4))
+        margins = np.column_stack(
+            [own.margins(self.targets[own.k], forecasts[own.k]) for own in self.limits]
+        )
         shares = np.column_stack([self.errors[own.k].shares(new.rows) for own in self.limits])
         return Tried(kept, new.rows[kept], costs[kept], margins[kept], shares[kept])
 
@@ -205,6 +247,7 @@ class Search:
         """The first `n` that differ enough from those before."""
         ranges = np.fmax.reduce(self.known) - np.fmin.reduce(self.known)
         steps = np.where(self.columns.n_categories > 0, 0.5, APART * ranges)
+        steps[self.columns.texts] = np.inf
         kept: list[int] = []
         while len(ranked) and len(kept) < n:
             kept.append(ranked[0])
@@ -224,9 +267,9 @@ class Search:
     ) -> tuple[pd.DataFrame, Floats, float]:
         """`among` rows that fill the data's range, and then ever nearer to the best of those."""
         rows = proposals(self.known, self.columns.kinds, self.test.reference_.location)
-        if (period := self.test.period_) is not None:
-            rows[:, period.column] = period.last
         for turn in range(N_ROUNDS + 1):
+            if (period := self.test.period_) is not None:  # The past cannot be run again.
+                rows[:, period.column] = period.last
             rows = rows[np.unique(row_codes(rows), return_index=True)[1]]
             table = with_fixed(self.columns.decode(rows))
             tried = self._tried(table)

@@ -82,7 +82,9 @@ class Calibration:
             # runs past a limit would lose one of its two ways. No mean lies at a curve's very end.
             room = deviations / 2 + np.abs(draft.held_offsets(deviations))
             room *= self.outcomes.overshoots(draft.trends) == 0
-            down, up = np.minimum(room, 0.9 * np.abs(curves.values[:, [0, -1]].T - middles))
+            limits = self.outcomes.limits_for(draft.trends).T  # On a grid, knots lie beyond these.
+            ends = np.clip(curves.values[:, [0, -1]].T, *limits)
+            down, up = np.minimum(room, 0.9 * np.abs(ends - middles))
             means = np.clip(means, middles - down, middles + up)
         curves = curves.with_means(means)
         if own is not None and self.is_foreign:

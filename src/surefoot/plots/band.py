@@ -110,7 +110,12 @@ class BandDisplay(Display):
             ax.use_sticky_edges = False
             ax.bar(self.grid[where], (upper - lower)[where], 0.7, lower[where], lw=0, **style)
         else:
-            ax.fill_between(self.grid, lower, upper, where=where.tolist(), linewidth=0, **style)
+            # Each point stands for the stretch half way to its neighbours, so that one alone shows.
+            points, halves = np.arange(len(where)), np.arange(2 * len(where) - 1) / 2
+            x, lower, upper, share = (
+                np.interp(halves, points, values) for values in (self.grid, lower, upper, where)
+            )
+            ax.fill_between(x, lower, upper, where=(share > 0).tolist(), linewidth=0, **style)
 
 
 @dataclass(eq=False, repr=False)

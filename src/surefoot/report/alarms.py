@@ -144,10 +144,20 @@ def _beside_the_past(target: Target, panel: Panel) -> Point | None:
 
 
 def accuracy_of(target: Target) -> Point:
-    found = accuracy(target.left_out.y, target.left_out.means, target.y, target.name)
-    if found.warning or target.roles.panel is None:
+    """As it was fitted. Rows that came by update have their own figure."""
+    n_fitted = target.drift.history.batches.min(initial=len(target.y)) if target.drift else None
+    found = accuracy(target.left_out.y, target.left_out.means, target.y[:n_fitted], target.name)
+    if not found.warning and target.roles.panel is not None:
+        found = _beside_the_past(target, target.roles.panel) or found
+    if target.drift is None or not len((history := target.drift.history).rows):
         return found
-    return _beside_the_past(target, target.roles.panel) or found
+    error = np.sqrt(np.nanmean((target.y[history.rows] - history.means) ** 2))
+    return Point(
+        f"Before it was updated, {found.lead[0].lower()}{found.lead[1:].replace(' is ', ' was ')}",
+        f"{found.text} On {count(len(history.rows), 'row')} that came by update, the error of that "
+        f"fit is {short(error)}.",
+        warning=found.warning,
+    )
 
 
 def noted_warnings(notes: list[Note]) -> list[Point]:

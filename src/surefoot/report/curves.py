@@ -111,6 +111,15 @@ def _total(
     return found.assign(actual=actual, flagged=2 * found["flagged"] > found["rows"])
 
 
+def _whole_sums(past: pd.Series, labels: np.ndarray, wanted: np.ndarray) -> pd.Series:
+    """For the times at which each wanted series that has begun has a value."""
+    table = pd.DataFrame({"time": past.index, "y": past.to_numpy(), "label": labels})
+    table = table[np.isin(labels, wanted)].dropna()
+    by_time, starts = table.groupby("time"), np.sort(table.groupby("label")["time"].min())
+    sums = by_time["y"].sum()
+    return sums[by_time["label"].nunique() == np.searchsorted(starts, sums.index, "right")]
+
+
 def series_charts(
     model: SurefootRegressor, target: Target, prefix: str, digest: Digest, coverage: float
 ) -> Iterator[Chart]:
@@ -131,7 +140,7 @@ def series_charts(
     own_labels, curves, n_points = labels_of(rows, panel.keys), list[History](), 0
     each = pd.Series(names).groupby(names).indices
     if len(each) > 1 and is_whole:
-        summed = past[np.isin(labels, own_labels)].groupby(level=0).sum(min_count=1)
+        summed = _whole_sums(past, labels, own_labels)
         total = _total(model, target, kept, new, coverage)
         curves.append(_history(model, f"The total of all {len(each):,}", panel.time, summed, total))
     for name, places in each.items():
@@ -143,6 +152,8 @@ def series_charts(
         f"Grey is the past, and blue the prediction with its {100 * coverage:.3g}% interval. Black "
         "dots are any outcomes, and orange ones flagged rows."
     )
+    if len(each) > 1 and is_whole:
+        caption += " The total passes over any period in which a series has no value."
     if not is_whole or len(curves) < len(each):
         caption += " There are too many series for all to be here. The output has every one."
     yield Chart(f"{clipped(target.name)} over time", caption, curves)

@@ -33,11 +33,13 @@ def timeline(
     past = np.flatnonzero(np.isfinite(test.rows_[:, time]))
     past = past[np.argsort(test.rows_[past, time], kind="stable")]
     start = np.nanmin(x) - PAST_SPANS * (np.nanmax(x) - np.nanmin(x))
+    n_dated = len(past)
     past = past[-max(int(np.sum(test.rows_[past, time] >= start)), FEWEST_PAST) :]
     past = past[:: -(-len(past) // MOST_POINTS) or 1]
+    label = "made-up rows" if test.reference_.is_made_up else "training rows"
 
     def draw(ax: Axes) -> None:
-        ax.scatter(test.rows_[past, time], target.given[past], label="training rows", **TRAINING)
+        ax.scatter(test.rows_[past, time], target.given[past], label=label, **TRAINING)
         ax.vlines(x, results["lower"], results["upper"], BLUE, lw=1, alpha=0.6, label="interval")
         ax.scatter(x, results["prediction"], 9, BLUE, lw=0, label="prediction")
         if actual.notna().any():
@@ -50,7 +52,7 @@ def timeline(
         Scale.of(columns, time).label(ax.xaxis)
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, **LEGEND)
 
-    caption = "Only the latest training rows are drawn."
+    caption = f"Grey is {len(past):,} of the {n_dated:,} {label}."
     if len(kept) < digest.n_rows:
-        caption += f" So are {len(kept):,} of the {digest.n_rows:,} new rows."
+        caption += f" Only {len(kept):,} of the {digest.n_rows:,} new rows are drawn."
     yield picture(f"{clipped(target.name)} over time", caption, draw)

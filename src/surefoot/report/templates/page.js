@@ -119,11 +119,16 @@ const [search, filter] = ["search", "filter"].map((id) => document.getElementByI
 // Each row is its own tbody, so that what it opens to moves with it.
 function show(section) {
   const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  const sought = fold(search?.value ?? "").split(/\s+/);
+  const sought = fold(search?.value ?? "").split(/[\s,]+/).filter(Boolean);
   const bodies = [...section.querySelector(".listing").tBodies];
+  // Whole words win over parts, so that "north 1" does not bring "north 12" too.
+  const holds = (within) => sought.every((word) => within.includes(word));
+  const wordsOf = (text) => fold(text).split(/[\s,]+/);
+  const all = [...document.querySelectorAll("[data-search]")];
+  const isWhole = sought.length > 1 && all.some(({ dataset }) => holds(wordsOf(dataset.search)));
   const isWanted = ({ dataset }) =>
     !("search" in dataset) ||
-    (sought.every((word) => fold(dataset.search).includes(word)) &&
+    (holds((isWhole ? wordsOf : fold)(dataset.search)) &&
       (!filter.value || dataset.kinds.split(" ").includes(filter.value)));
   const wanted = bodies.filter(isWanted);
   const more = section.querySelector(".more");
