@@ -46,8 +46,9 @@ def _columns(kept: Kept, digest: Digest, flagged: bool) -> Iterator[tuple[str, l
         is_chance = any(name.startswith(f"{prefix}chance_") for prefix in prefixes)
         cell: Callable[[float], Cell] = cells.share if is_chance else cells.number
         yield heading(name, prefixes), [*map(cell, results[name])]
-    if prefixes == [""] and "lower" in results and results[" actual"].notna().any():
-        yield "Actual", [*map(cells.number, results[" actual"])]
+    for prefix in prefixes[: MOST_NUMBERS // 3]:
+        if f"{prefix}lower" in results and (actual := results[f" {prefix}actual"]).notna().any():
+            yield heading(f"{prefix}actual", prefixes), [*map(cells.number, actual)]
     yield "p-value", [*map(cells.p_value, results["p_value"])]
     if flagged:
         yield (
