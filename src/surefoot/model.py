@@ -22,7 +22,7 @@ from surefoot.answers.future import future_rows
 from surefoot.answers.settings import LEAST_MISS, Fixed, Goal, Search, limits_of, nothing_meets
 from surefoot.answers.suggestions import suggestions
 from surefoot.answers.totals import Totals, row_values, total_labels
-from surefoot.answers.what_if import as_cells, values_along, varied
+from surefoot.answers.what_if import as_cells, as_table, values_along, varied
 from surefoot.arrays import Floats, Ints, Table
 from surefoot.calibration.joint import joint_coverage
 from surefoot.calibration.record import Record
@@ -517,7 +517,7 @@ class SurefootRegressor(IntervalRegressor):
 
         By default they run a little past the training range, to show where the support ends.
         """
-        if len(new := self.new_rows(row.to_dict() if isinstance(row, pd.Series) else row)) != 1:
+        if len(new := self.new_rows(as_table(row))) != 1:
             raise InputError(f"what_if takes one row, and there are {len(new):,}.")
         columns, j = self.columns_, self.columns_.find(column)
         if values is None:

@@ -61,6 +61,7 @@ def test_its_plot_draws_that_table(model, column):
     labels = [own.get_text() for own in display.ax_.get_legend().get_texts()]
     assert "this row" in labels and ("flagged" in labels) == (column == "hours")
     assert ("past the training range" in labels) == (column == "hours")
+    assert WhatIfDisplay.from_row(model, pd.Series(ROW), column).own == display.own
     plt.close("all")
 
 

@@ -4,13 +4,18 @@ import numpy as np
 import pandas as pd
 
 from surefoot.answers.proposals import possible
-from surefoot.arrays import Floats, Ints
+from surefoot.arrays import Floats, Ints, Table
 from surefoot.columns.cells import BOOLEAN, TEXT
 from surefoot.columns.encoding import LISTED, Columns
 from surefoot.errors import InputError
 
 MOST_CATEGORIES = 50
 MARGIN = 0.15  # of the range, past each end, to show where the support stops
+
+
+def as_table(row: Table) -> Table:
+    """Here a series is a row, as `frame.iloc[i]` gives it."""
+    return row.to_dict() if isinstance(row, pd.Series) else row
 
 
 def values_along(columns: Columns, j: int, known: Floats, n: int) -> Floats:

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
-from surefoot.answers.what_if import as_cells
+from surefoot.answers.what_if import as_cells, as_table
 from surefoot.arrays import Floats, Table
 from surefoot.errors import InputError
 from surefoot.model import SurefootRegressor
@@ -37,7 +36,6 @@ class WhatIfDisplay(BandDisplay):
     ) -> Self:
         if len(model.target_names_) > 1:
             raise InputError("A plot is for one target. Give it model.for_target(name).")
-        row = row.to_dict() if isinstance(row, pd.Series) else row
         columns, j = model.columns_, model.columns_.find(column)
         scale, values = Scale.of(columns, j), None
         if scale.levels:
@@ -46,7 +44,7 @@ class WhatIfDisplay(BandDisplay):
         grid = columns.encode_column(j, table.iloc[:, 0])
         means, ends = table.iloc[:, 1].to_numpy(), table.iloc[:, 2:4].to_numpy()
         flagged, none = table.iloc[:, 5].to_numpy(), np.empty(0)
-        name, own = model.target_names_[0], float(columns.encode(row)[0, j])
+        name, own = model.target_names_[0], float(columns.encode(as_table(row))[0, j])
         seen = model.sparsity_test_.rows_[:, j]
         return cls(
             scale, grid, means, ends, flagged, none, none, coverage, name, False, own, seen

@@ -145,8 +145,8 @@ def _beside_the_past(target: Target, panel: Panel) -> Point | None:
 
 def accuracy_of(target: Target) -> Point:
     """As it was fitted. Rows that came by update have their own figure."""
-    n_fitted = target.drift.history.batches.min(initial=len(target.y)) if target.drift else None
-    found = accuracy(target.left_out.y, target.left_out.means, target.y[:n_fitted], target.name)
+    fitted = target.y[: target.support.reference.n_fitted]
+    found = accuracy(target.left_out.y, target.left_out.means, fitted, target.name)
     if not found.warning and target.roles.panel is not None:
         found = _beside_the_past(target, target.roles.panel) or found
     if target.drift is None or not len((history := target.drift.history).rows):
